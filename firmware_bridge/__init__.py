@@ -1,0 +1,1 @@
+"""The serial link to the counter hardware."""

@@ -1,0 +1,43 @@
+"""What a score means: the shares of forgeries, strangers and genuine signatures on either side of it."""
+
+from bisect import bisect_left, bisect_right
+
+import msgspec
+
+FILE_NAME = "calibration.json"
+
+
+class Tail(msgspec.Struct, frozen=True):
+    """The share of a population that scores at least as high as each of some ascending scores.
+
+    Look-ups step to the cautious neighbour and stay at the last share past the end, so nothing is extrapolated.
+    """
+
+    scores: list[float]
+    shares: list[float]
+
+    def share(self, score: float) -> float:
+        index = bisect_right(self.scores, score)
+        return self.shares[index - 1] if index else 1.0
+
+    def threshold(self, share: float) -> float:
+        """The lowest score that at most this share reaches; infinite where the data cannot show so small a share."""
+        index = bisect_left(self.shares, -share, key=lambda value: -value)
+        return self.scores[index] if index < len(self.scores) else float("inf")
+
+
+class Tails(msgspec.Struct, frozen=True):
+    """Scores of writers that the model was not fitted on, at one number of specimens."""
+
+    forgeries: Tail
+    strangers: Tail
+    genuine: Tail  # of negated scores: the share of genuine signatures that score at least as low
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    fitted_on: list[str]  # the names of the collections
+    by_specimens: dict[int, Tails]
+
+    def tails(self, specimens: int) -> Tails:
+        """Those of the largest measured number of specimens that is not above this one."""
+        return self.by_specimens[max(count for count in self.by_specimens if count <= specimens)]

@@ -1,0 +1,61 @@
+"""The `sigstation` command. Each subcommand is a module that defines `command`, imported only when it runs."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from station.errors import StationError
+
+# name: its line in --help. The module is station.cli.<name>, with "_" for "-".
+COMMANDS = {
+    "compare": "Compare a signature with specimens.",
+    "demo": "Show a station at work, on generated signatures.",
+    "run": "Run the station.",
+    "enrol": "Store a signer's specimens.",
+    "signers": "List, erase, export and import signers.",
+    "audit": "Check and export the audit log.",
+    "watch": "Show verdicts as they are published.",
+    "backup": "Copy the store to a file.",
+    "restore": "Put a backup in place of the store.",
+    "check-config": "Report every mistake in a config file.",
+    "doctor": "Try each part of a station, and give remedies.",
+    "calibrate": "Fix a camera's scale, perspective and lighting.",
+    "evaluate": "Measure methods on a folder of signatures.",
+    "train": "Refit a method and its thresholds.",
+    "bench": "Time each stage, method and interface.",
+}
+
+
+class _Failure(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"station.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StationError as error:
+            raise _Failure(f"{error.message} [{error.code}]") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="signature-station")
+def main() -> None:
+    """Signature verification for a bank counter."""
+    # The matrices are small: a pool of threads costs memory and start-up time and gains nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

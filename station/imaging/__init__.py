@@ -1,0 +1,1 @@
+"""Read a file; find, clean and judge a signature."""

@@ -1,0 +1,1 @@
+"""Measure and refit the methods. The daemon never imports this package."""

@@ -1,0 +1,53 @@
+"""What the verifier and the lab ask of a method."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from station.arrays import Array
+from station.imaging.signature import Signature
+
+Template = TypeVar("Template")
+Pair = TypeVar("Pair")
+Profile = TypeVar("Profile")
+
+
+@dataclass(frozen=True, eq=False)
+class StrokeFit:
+    """One specimen's strokes laid over the probe. Points are x, y in the pixels of each Signature."""
+
+    specimen: int  # which of the specimens
+    specimen_points: Array  # N x 2, on the specimen
+    fitted_points: Array  # N x 2, the same points on the probe
+    disagreement: Array  # N, from 0 (alike) to 1
+    probe_points: Array  # M x 2, on the probe's strokes
+    probe_disagreement: Array  # M
+
+
+@dataclass(frozen=True, eq=False)
+class DirectionFit:
+    """The twelve directional densities of the reference and the probe."""
+
+    specimen: int
+    reference: Array  # 12 shares that sum to 1
+    probe: Array
+    disagreement: Array  # 12, from 0 (alike) to 1
+
+
+class Method(Protocol[Template, Pair, Profile]):
+    """Comparing is apart from scoring so that the lab can reuse a pair across draws of specimens."""
+
+    def describe(self, signature: Signature) -> Template:
+        """All the work that needs only one signature."""
+
+    def compare(self, specimen: Template, probe: Template) -> Pair:
+        """All the work that needs one specimen and the probe."""
+
+    def profile(self, specimens: Sequence[Template], compare: Callable[[Template, Template], Pair]) -> Profile:
+        """What a signer's distinct specimens say together. `compare` is this method's, perhaps with a cache."""
+
+    def score(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> float:
+        """Higher is more alike. `pairs` holds the probe's comparison with each specimen, in order."""
+
+    def explain(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> StrokeFit | DirectionFit:
+        """Where the probe agrees with the specimens and where it does not."""

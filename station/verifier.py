@@ -1,0 +1,114 @@
+"""The public API: extract, enrol, verify."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from station.calibration import FILE_NAME, Calibration
+from station.errors import StationError
+from station.imaging.extract import extract
+from station.imaging.form import Form
+from station.imaging.image import Image
+from station.imaging.signature import Signature
+from station.methods import DEFAULT_METHOD, SHIPPED_MODELS, load_method
+from station.methods.method import DirectionFit, StrokeFit
+from station.policy import Outcome, Policy, Thresholds
+from station.safeguards import distinct, referral_reasons
+
+MAX_SPECIMENS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A signer's distinct specimens, prepared by one verifier. To keep a signer, keep the specimens."""
+
+    specimens: tuple[Signature, ...]
+    model: str
+    templates: tuple[Any, ...]
+    profile: Any
+
+    def __repr__(self) -> str:
+        return f"Reference({len(self.specimens)} specimens, model {self.model})"
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    score: float  # higher is more alike
+    reasons: tuple[str, ...]
+    forgery_share: float  # of skilled forgeries that score as high
+    stranger_share: float  # of other people's signatures that score as high
+    thresholds: Thresholds
+    specimens: int
+
+
+class Verifier:
+    """One method with its fitted model and a default policy."""
+
+    def __init__(
+        self, method: str = DEFAULT_METHOD, models: str | PathLike[str] | None = None, policy: Policy | None = None
+    ) -> None:
+        folder = Path(models or SHIPPED_MODELS) / method
+        try:
+            self.matcher = load_method(method, folder)
+            self.calibration = msgspec.json.decode((folder / FILE_NAME).read_bytes(), type=Calibration)
+            digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.iterdir())))
+        except (OSError, ValueError, KeyError) as error:
+            raise StationError(
+                "bad_model", f"The {method} model in {folder} cannot be loaded ({error}). Run `sigstation train`."
+            ) from error
+        self.method = method
+        self.model = digest.hexdigest()[:12]
+        self.policy = policy or Policy()
+
+    def extract(self, image: Image, form: Form | None = None, zone: str | None = None) -> Signature:
+        """The one signature on a crop or a whole document. Raises UnusableImage where there is none."""
+        return extract(image, form, zone)
+
+    def enrol(self, specimens: Iterable[Signature]) -> Reference:
+        """Prepare one signer's specimens. Near-duplicates count once."""
+        given = list(specimens)
+        if not 1 <= len(given) <= MAX_SPECIMENS:
+            raise StationError("specimen_count", f"{len(given)} specimens were given; give 1 to {MAX_SPECIMENS}.")
+        kept = tuple(given[index] for index in distinct(given))
+        templates = tuple(self.matcher.describe(specimen) for specimen in kept)
+        return Reference(kept, self.model, templates, self.matcher.profile(templates, self.matcher.compare))
+
+    def verify(self, reference: Reference, probe: Signature, policy: Policy | None = None) -> Result:
+        score = self.matcher.score(reference.profile, *self._compare(reference, probe))
+        count = len(reference.specimens)
+        reasons = referral_reasons(reference.specimens, probe)
+        return decide(score, reasons, count, self.calibration, policy or self.policy)
+
+    def explain(self, reference: Reference, probe: Signature) -> StrokeFit | DirectionFit:
+        """Where the probe departs from the specimens: the data behind the evidence picture."""
+        return self.matcher.explain(reference.profile, *self._compare(reference, probe))
+
+    def _compare(self, reference: Reference, probe: Signature) -> tuple[Any, list[Any]]:
+        if reference.model != self.model:
+            raise StationError("wrong_reference", "Another model prepared this reference. Enrol its specimens again.")
+        template = self.matcher.describe(probe)
+        return template, [self.matcher.compare(specimen, template) for specimen in reference.templates]
+
+
+def decide(score: float, referrals: tuple[str, ...], specimens: int, calibration: Calibration, policy: Policy) -> Result:
+    """The verdict on a score. `referrals` are the safeguards' reasons why it may not be accepted."""
+    if not math.isfinite(score):
+        raise StationError("internal_error", "The comparison gave no score. Check the signature by eye.")
+    tails = calibration.tails(specimens)
+    thresholds = policy.thresholds(tails)
+    if score < thresholds.reject and "copy_of_specimen" not in referrals:
+        outcome, reasons = Outcome.REJECT, ("unlike_specimens", *referrals)
+    elif referrals or score < thresholds.accept:
+        outcome, reasons = Outcome.REFER, referrals or ("uncertain_match",)
+    else:
+        outcome, reasons = Outcome.ACCEPT, ()
+    return Result(
+        outcome, score, reasons, tails.forgeries.share(score), tails.strangers.share(score), thresholds, specimens
+    )
