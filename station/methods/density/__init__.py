@@ -1,0 +1,42 @@
+"""Han and Woo's verifier: twelve directional densities and a weighted fuzzy mean, in integers throughout.
+
+Equation numbers are those of "Freehand Forgery Detection Using Directional Density and Fuzzy Classifier".
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from station.imaging.signature import Signature
+from station.methods.density.classifier import Prototype
+from station.methods.density.directions import Densities, directional_densities
+from station.methods.density.fixed import ONE
+from station.methods.density.preprocessing import extract_ink
+from station.methods.method import DirectionFit
+
+PAPER_THRESHOLDS_PERCENT = (65, 85)
+
+
+@dataclass(frozen=True)
+class Density:
+    weighted: bool = True  # by eq. 11; the paper also reports equal weights
+
+    def describe(self, signature: Signature) -> Densities:
+        return directional_densities(extract_ink(signature.grey))
+
+    def compare(self, specimen: Densities, probe: Densities) -> int:
+        """The city-block distance in Q24. The classifier needs no pairs: this finds the nearest specimen to show."""
+        return sum(abs(first - second) for first, second in zip(specimen, probe, strict=True))
+
+    def profile(self, specimens: Sequence[Densities], compare: Callable[[Densities, Densities], int]) -> Prototype:
+        return Prototype.of(specimens, self.weighted)
+
+    def score(self, profile: Prototype, probe: Densities, pairs: Sequence[int]) -> float:
+        # A float holds a Q24 value exactly, so comparing it with a threshold is still a comparison of integers.
+        # Where every membership is 0, the distance keeps the scores in order below 0.
+        return (profile.likeness(probe) or -min(pairs)) / ONE
+
+    def explain(self, profile: Prototype, probe: Densities, pairs: Sequence[int]) -> DirectionFit:
+        reference, shares, memberships = np.array([profile.means, probe, profile.memberships(probe)]) / ONE
+        return DirectionFit(pairs.index(min(pairs)), reference, shares, 1 - memberships)
