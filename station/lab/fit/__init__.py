@@ -1,0 +1,39 @@
+"""Fitting each method's parameters. The thresholds are fitted apart from them, on writers that were held out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from station.errors import StationError
+from station.lab.cache import code_key
+from station.lab.corpus import Writer
+
+
+def fit(method: str, writers: Sequence[Writer], folder: Path, seed: int, work: Path) -> None:
+    """Write into an empty folder what `load_method` reads from it. `density` has no parameters."""
+    try:
+        if method == "elastic":
+            from station.lab.fit import elastic
+
+            elastic.fit(writers, folder, seed, work)
+        elif method != "density":
+            from station.lab.fit import snake
+
+            snake.fit(method, writers, folder, seed, work)
+    except ModuleNotFoundError as error:
+        raise StationError(
+            "missing_extra", f"Fitting {method} needs {error.name}. Run: pip install 'signature-station[train]'"
+        ) from error
+
+
+def method_key(method: str) -> str:
+    """Changes with the code that compares by this method."""
+    return code_key(f"station.methods.{_family(method)}")
+
+
+def fitter_key(method: str) -> str:
+    """Changes with the code that fits it."""
+    return code_key(f"station.lab.fit.{_family(method)}")
+
+
+def _family(method: str) -> str:
+    return method.partition("-")[0]
