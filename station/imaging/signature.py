@@ -1,6 +1,7 @@
 """A cleaned signature: what every method compares and what the store keeps."""
 
 import io
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,12 @@ from station.arrays import Array
 
 DPI = 256
 MARGIN_PX = 8
+BILEVEL_KEY = "bilevel"
+CLEANED_KEY = "cleaned-v1"  # holds the pixels' checksum, since editors keep a PNG's text when they change its picture
+
+
+def checksum(grey: Array) -> str:
+    return f"{zlib.crc32(grey.tobytes()):08x}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +26,14 @@ class Signature:
     sized: bool = True  # False where the source had no resolution, so that the physical size is a guess
     bilevel: bool = False  # True where the source had no greys, so that darkness says nothing of the pen's pressure
 
+    def __repr__(self) -> str:
+        return f"Signature({self.grey.shape[1]} x {self.grey.shape[0]}, sized={self.sized}, bilevel={self.bilevel})"
+
     def to_png(self) -> bytes:
-        """A lossless file from which `from_png` gives this signature back."""
+        """A lossless file from which `from_png`, or `read_image` and `extract`, give this signature back."""
         text = PIL.PngImagePlugin.PngInfo()
-        text.add_text("bilevel", str(int(self.bilevel)))
+        text.add_text(BILEVEL_KEY, str(int(self.bilevel)))
+        text.add_text(CLEANED_KEY, checksum(self.grey))
         file = io.BytesIO()
         PIL.Image.fromarray(self.grey).save(file, "PNG", pnginfo=text, dpi=(DPI, DPI) if self.sized else None)
         return file.getvalue()
@@ -30,4 +41,4 @@ class Signature:
     @classmethod
     def from_png(cls, data: bytes) -> "Signature":
         picture = PIL.Image.open(io.BytesIO(data), formats=["PNG"])
-        return cls(np.asarray(picture), "dpi" in picture.info, picture.info["bilevel"] == "1")
+        return cls(np.asarray(picture), "dpi" in picture.info, picture.info[BILEVEL_KEY] == "1")

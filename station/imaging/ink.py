@@ -1,0 +1,105 @@
+"""Tell ink from the paper's grain, and a signature's pieces from specks."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from station.arrays import Array
+from station.imaging.image import Box
+from station.imaging.page import above, histogram, quantile, sample, square
+
+FULL_INK = 200  # the darkness that the 90th percentile of a signature's ink is given
+_FAINT, _FIRM = 0.1, 0.24  # shares of full ink: a piece reaches down to the first, and somewhere up to the second
+_LEAST_DARKNESS = 8  # below this is show-through and the ripple of JPEG
+_HALO_PX = 2  # the soft edge kept round each stroke
+_DOT_PX = 5  # masses are in pixels of full ink; the lightest dot of a pen
+_STROKE_PX = 40  # lighter pieces may belong to a signature, but do not extend it
+_MOST_PIECES = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    """The connected pieces of ink in an area. Arrays have a row for each label; row 0 is the paper."""
+
+    darkness: Array
+    level: int  # the darkness of full ink
+    grain: float  # the paper's noise, as a standard deviation
+    labels: Array  # int32, each piece with its halo
+    boxes: Array  # left, top, right, bottom
+    masses: Array  # 0 for a piece that is nowhere firm
+
+    def mask(self, chosen: Array) -> Array:
+        """0/255, from a truth value for each piece."""
+        return np.asarray((chosen * np.uint8(255)).take(self.labels))
+
+    def box(self, chosen: Array) -> Box:
+        return Box.between(*self.boxes[chosen, :2].min(axis=0), *self.boxes[chosen, 2:].max(axis=0))
+
+
+def ink_level(counts: Array, grain: float = 0) -> int:
+    """The 90th percentile of the ink, from a histogram of darkness; 0 where nothing rises above the grain."""
+    floor = level = min(int(max(_LEAST_DARKNESS, 4.5 * grain)), 254)
+    if counts[floor:].sum() < _STROKE_PX / 2:
+        return 0
+    # Starting from the darkest stroke's worth of pixels keeps a wide faint pattern from passing for the ink.
+    level = 255 - int(counts[::-1].cumsum().searchsorted(min(4 * _STROKE_PX, counts[floor:].sum() / 2)))
+    for _ in range(2):
+        start = max(floor, round(0.35 * level))
+        level = start + quantile(counts[start:], 0.9)
+    return level
+
+
+def grain_of(darkness: Array) -> float:
+    """Paper's darkness is noise cut off at zero, whose 70th percentile is half a deviation; ink seldom covers 30%."""
+    tiles = sample(darkness)
+    return min(2.0 * quantile(histogram(tiles), 0.7), 8.0 * quantile(histogram(tiles), 0.58) + 2)
+
+
+def ink_of(darkness: Array, grain: float | None = None) -> Ink:
+    grain = grain_of(darkness) if grain is None else grain
+    level = ink_level(histogram(darkness), grain)
+    smooth = cv2.GaussianBlur(darkness, (3, 3), 0)
+    faint = above(smooth, max(_FAINT * level, 1.9 * grain, _LEAST_DARKNESS) if level else 255)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(faint, square(2 * _HALO_PX + 1)))
+    places = np.flatnonzero(faint != 0)
+    owners = labels.ravel()[places]
+    masses = np.bincount(owners, darkness.ravel()[places], count) / max(level, 1)
+    firm = np.bincount(owners[smooth.ravel()[places] > _FIRM * level], minlength=count) > 0
+    boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
+    return Ink(darkness, level, grain, labels, boxes, masses * firm)
+
+
+def marks_of(ink: Ink) -> list[Array]:
+    """Groups of pieces that lie together, heaviest first, each as a truth value for every piece."""
+    pieces = np.argsort(-ink.masses)[: min(np.count_nonzero(ink.masses >= _DOT_PX), _MOST_PIECES)]
+    masses, boxes = ink.masses[pieces], ink.boxes[pieces]
+    apart = np.maximum(boxes[:, None, :2] - boxes[None, :, 2:], boxes[None, :, :2] - boxes[:, None, 2:]).clip(0)
+    # Words stand further apart than a dot from its letter, and further along the line than across it.
+    reach = 14 + 7 * np.sqrt(np.minimum(np.minimum.outer(masses, masses), 1200))
+    near = np.hypot(apart[..., 0], 1.6 * apart[..., 1]) <= reach
+    strokes, free = masses >= _STROKE_PX, np.ones(len(pieces), bool)
+    marks = []
+    while (free & strokes).any():
+        members = np.arange(len(pieces)) == free.argmax()
+        while (grown := free & near[members & strokes].any(axis=0)).sum() > members.sum():
+            members = grown
+        free &= ~members
+        marks.append(np.zeros(len(ink.masses), bool))
+        marks[-1][pieces[members]] = True
+    dust = _dust_mass(ink, marks)
+    return sorted((mark & (ink.masses > dust) for mark in marks), key=lambda mark: -ink.masses[mark].sum())
+
+
+def _dust_mass(ink: Ink, marks: list[Array]) -> float:
+    """On speckled paper, a dot no heavier than the specks far from all writing is one of them."""
+    if not marks:
+        return 0
+    stray = ink.masses[~np.any(marks, axis=0) & (ink.masses > 0)]
+    return min(1.5 * float(np.quantile(stray, 0.95)), _STROKE_PX - 1) if len(stray) >= 12 else 0
+
+
+def lifted(ink: Ink, chosen: Array) -> tuple[Array, Box]:
+    """The darkness of the chosen pieces alone, cut to their box."""
+    box = ink.box(chosen)
+    return cv2.bitwise_and(ink.darkness[box.slices], (chosen * np.uint8(255)).take(ink.labels[box.slices])), box

@@ -1,0 +1,119 @@
+"""An image at the working resolution, with its paper, tint and shadows taken away."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from station.arrays import Array
+from station.imaging.image import Box, Image
+from station.imaging.resolution import resampled
+from station.imaging.signature import DPI
+
+_PAPER_SPAN_PX = 21  # 2 mm: whatever is wider than this both ways is paper or shadow, not a stroke
+_DEEPEST_SHADOW = 0.35  # of the paper's brightness; darker areas are desk or scanner lid, and their noise is not raised
+_WHITE = 250
+_RIM_PX = 24  # of white paper kept round the ink when empty margins are cut
+_LONGEST_PX = 18 * DPI
+TYPICAL_PEN_PX = 3.4  # the median over the public collections, as `pen_width_px` measures it
+_PRINTED_PARTS = 120  # no signature falls into as many pieces
+_PAGE_WIDTH_INCHES, _CHEQUE_LENGTH_INCHES = 8.4, 7.5
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    darkness: Array  # uint8 at DPI: the share of the paper's light that ink takes, 0 to 255
+    paper: Array  # uint8, the same shape: the brightness of the paper under the ink
+    colour: Array | None  # uint8 RGB, the same shape; None for a grey image
+    scale: float  # these pixels for one of the image's
+    origin: tuple[int, int]  # where they begin in the image
+    sized: bool
+    bilevel: bool
+
+    def in_image(self, box: Box) -> Box:
+        edges = (edge / self.scale for edge in (box.x, box.y, box.right, box.bottom))
+        return Box.between(*edges).moved(*self.origin)
+
+
+def page_of(image: Image, trim: bool = True) -> Page:
+    """With `trim`, empty white margins are cut first, since most of a crop's cost is in its paper."""
+    grey = grey_of(image.pixels)
+    area = Box(0, 0, grey.shape[1], grey.shape[0])
+    if trim and (marked := Box(*cv2.boundingRect(below(grey, _WHITE)))).area:
+        area = marked.grown(_RIM_PX).within(grey)
+    dpi = image.dpi or _guessed_dpi(grey)
+    scale = min(DPI / dpi, _LONGEST_PX / max(area.width, area.height))
+    bilevel = image.bilevel or _two_toned(grey[area.slices])
+    grey = resampled(grey[area.slices], scale, bilevel)
+    colour = resampled(image.pixels[area.slices], scale) if image.pixels.ndim == 3 else None
+    return Page(*flattened(grey), colour, scale, (area.x, area.y), image.dpi is not None, bilevel)
+
+
+def grey_of(pixels: Array) -> Array:
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
+def above(values: Array, level: float) -> Array:
+    """A 0/255 mask."""
+    return cv2.threshold(values, level, 255, cv2.THRESH_BINARY)[1]
+
+
+def below(values: Array, level: float) -> Array:
+    return cv2.threshold(values, level - 1, 255, cv2.THRESH_BINARY_INV)[1]
+
+
+def square(side: int) -> Array:
+    return np.ones((side, side), np.uint8)
+
+
+def histogram(values: Array, mask: Array | None = None) -> Array:
+    return cv2.calcHist([values], [0], mask, [256], [0, 256]).ravel()
+
+
+def quantile(counts: Array, share: float) -> int:
+    running = counts.cumsum(dtype=np.float64)
+    return int(running.searchsorted(share * running[-1]))
+
+
+def sample(values: Array) -> Array:
+    """Enough rows to tell the paper's statistics."""
+    return values[:: max(values.size // 20_000, 1)]
+
+
+def flattened(grey: Array, span_px: int = _PAPER_SPAN_PX) -> tuple[Array, Array]:
+    """Darkness and paper. A closing follows the sharp edge of a shadow or a tinted panel, which a blur would not."""
+    counts = histogram(sample(grey))
+    grainy = counts[255] < 0.5 * counts.sum()
+    paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)) if grainy else grey, cv2.MORPH_CLOSE, square(span_px))
+    if cv2.minMaxLoc(paper)[0] >= _WHITE and not grainy:
+        return cv2.bitwise_not(grey), paper
+    light = cv2.max(paper, (max(_DEEPEST_SHADOW * quantile(counts, 0.95), 1),))
+    darkness = cv2.divide(cv2.subtract(paper, grey), light, scale=255)
+    # The closing rides on the peaks of the grain, which leaves bare paper slightly dark.
+    return cv2.subtract(darkness, (quantile(histogram(sample(darkness)), 0.45),)), paper
+
+
+def pen_width_px(mask: Array) -> float:
+    """Twice the area over the outline's length."""
+    outline = cv2.countNonZero(cv2.subtract(cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))), mask))
+    return 2 * cv2.countNonZero(mask) / max(outline, 1)
+
+
+def _two_toned(grey: Array) -> bool:
+    """Black and white alone, in whatever kind of file."""
+    counts = histogram(sample(grey))
+    return int(np.count_nonzero(counts)) == 2
+
+
+def _guessed_dpi(grey: Array) -> float:
+    """A printed document is taken to be a page or a cheque, by its shape; bare writing, to be by an ordinary pen."""
+    shrink = min(1600 / max(grey.shape), 1)
+    darkness, _ = flattened(resampled(grey, shrink), 2 * _PAPER_SPAN_PX + 1)
+    level, mask = cv2.threshold(cv2.blur(darkness, (2, 2)), 0, 255, cv2.THRESH_OTSU)
+    if level < 12:
+        return DPI / shrink
+    areas = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA]
+    short, long = sorted(grey.shape)
+    if np.count_nonzero(areas >= 10) >= _PRINTED_PARTS:
+        return float(long / _CHEQUE_LENGTH_INCHES if long > 1.7 * short else short / _PAGE_WIDTH_INCHES)
+    return DPI * max(pen_width_px(mask) / TYPICAL_PEN_PX, 0.5) / shrink

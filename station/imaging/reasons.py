@@ -1,0 +1,20 @@
+"""Why an image must be captured again, in words that a teller can act on."""
+
+from station.errors import UnusableImage
+
+ADVICE = {
+    "blank": "No ink was found. Check that the paper is signed, and that the signed side faces the scanner.",
+    "too_dark": "The image is almost black. Close the scanner's cover or light the paper, and capture it again.",
+    "too_faint": "The ink is too faint to compare. Ask for a signature with a darker pen.",
+    "too_coarse": "The image has too few pixels to show the strokes. Scan it at 200 dpi or more, or move closer.",
+    "blurred": "The signature is out of focus. Lay the paper flat, keep it still and capture it again.",
+    "smudged": "A smudge or blot hides the strokes. Ask for a new signature on clean paper.",
+    "only_print": "Only print was found. Check that the paper is signed, and that the signed side faces the scanner.",
+    "ambiguous": "Several marks could be the signature. Name the document's form, or capture the signature alone.",
+    "wrong_form": "The document does not match the named form. Check the form's name and lay the paper straight.",
+    "shared_mark": "One mark lies across several signature fields. Ask each signer to sign within their own field.",
+}
+
+
+def unusable(reason: str) -> UnusableImage:
+    return UnusableImage(reason, ADVICE[reason])
