@@ -1,4 +1,4 @@
 """The counter's buttons, paper sensor, lamps, buzzer and scan head: the firmware, the host's link and a simulator.
 
-`frames`, `signals`, `board` and `pico` run on the Pico, and so keep to the Python that MicroPython has.
+`frames`, `signals`, `wiring`, `board` and `pico` run on the Pico, and so keep to the Python that MicroPython has.
 """

@@ -8,14 +8,8 @@ import time
 import machine
 import micropython
 
-from firmware_bridge import signals
 from firmware_bridge.board import Board
-
-# GPIO numbers. Inputs close to ground; outputs are active high.
-HEAD_TX, HEAD_RX = 0, 1
-SCAN_BUTTON, CANCEL_BUTTON, PAPER_SENSOR = 2, 3, 4
-LAMPS = ((signals.GREEN, 10), (signals.AMBER, 11), (signals.RED, 12))
-BUZZER = 13
+from firmware_bridge.wiring import BUZZER, CANCEL_BUTTON, HEAD_RX, HEAD_TX, LAMPS, PAPER_SENSOR, SCAN_BUTTON
 
 HEAD_BAUD = 921_600  # a picture takes 0.7 s
 HEAD_START = b"S"

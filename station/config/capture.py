@@ -43,7 +43,7 @@ class _Camera(_Source, frozen=True, kw_only=True):
 
 
 class CameraConfig(_Camera, frozen=True, kw_only=True, tag="camera"):
-    device: str = "/dev/video0"  # a V4L2 device, or the http:// address of an MJPEG stream
+    device: str = "/dev/sigstation-camera"  # a V4L2 device (udev gives a USB camera this name), or an MJPEG URL
 
 
 class PiCameraConfig(_Camera, frozen=True, kw_only=True, tag="picamera"):

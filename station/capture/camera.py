@@ -1,0 +1,59 @@
+"""A camera over the counter: wait until the scene is still and sharp, then correct the frame."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+from station.arrays import Array
+from station.capture import scene
+from station.capture.picamera import PiCamera
+from station.capture.source import Area, Capture, Deadline, Wait
+from station.capture.video import Video
+from station.capture.viewpoint import Viewpoint
+from station.config.capture import CameraConfig, PiCameraConfig
+from station.errors import StationError
+from station.imaging.image import Image
+
+STILL_S = 0.4
+FEATURELESS_S = 2  # a scene with no edge is blank paper or far out of focus; autofocus gets this long to show which
+
+
+class Camera:
+    def __init__(self, config: CameraConfig | PiCameraConfig, state_dir: Path) -> None:
+        self._device = Video(config) if isinstance(config, CameraConfig) else PiCamera(config)
+        self._timeout_s = config.timeout_s
+        self._state_dir = state_dir
+
+    def capture(self, area: Area | None, wait: Wait) -> Capture:
+        viewpoint = Viewpoint.load(self._state_dir)  # each time, so that calibrating needs no restart
+        frame = self.steady_frame(wait)
+        return Capture.of_pixels(viewpoint.correct(frame) if viewpoint else Image(frame, None))
+
+    def check(self) -> str:
+        image = self.capture(None, Wait()).image
+        if image.dpi is None:
+            raise StationError(
+                "camera_uncalibrated",
+                "The camera works, but a signature's size and slant cannot be judged. Run `sigstation calibrate`.",
+            )
+        return f"The camera gives a still picture of {image.pixels.shape[1]} x {image.pixels.shape[0]} pixels"
+
+    def steady_frame(self, wait: Wait) -> Array:
+        """An uncorrected RGB frame, taken after this call began."""
+        failure = StationError(
+            "camera_timeout", f"The camera gave no picture in {self._timeout_s:g} s. Replug it, and try again."
+        )
+        resting: Array | None = None  # held while the scene rests, so that a slow drift adds up and shows
+        since = 0.0
+        with closing(self._device.frames(Deadline(self._timeout_s), wait)) as frames:
+            for frame in frames:
+                thumbnail, now = scene.thumbnail(frame), time.monotonic()
+                if resting is None or scene.moved(resting, thumbnail):
+                    resting, since = thumbnail, now
+                    failure = StationError("scene_moving", "The slip kept moving. Lay it flat and take your hand away.")
+                elif now - since >= STILL_S:
+                    blur_px = scene.blur_px(frame)
+                    if now - since >= FEATURELESS_S if blur_px is None else blur_px <= scene.MAX_BLUR_PX:
+                        return frame
+                    failure = StationError("camera_blurred", "The picture stayed blurred. Clean or refocus the lens.")
+        raise failure
