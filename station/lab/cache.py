@@ -40,6 +40,13 @@ def writing(path: Path) -> Iterator[None]:
         raise StationError("cannot_write", f"{path} cannot be written: {error.strerror}.") from error
 
 
+def check_writable(path: Path) -> None:
+    """To be called before the long work whose result goes there."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+
+
 def write_private(path: Path, data: bytes) -> None:
     """Write a file that only its owner can read, and that no other process ever sees half of."""
     with writing(path):

@@ -20,7 +20,7 @@ _COARSE_DPI = 120
 
 def other_pen(image: Image, rng: np.random.Generator) -> Image:
     """Another width and darkness of ink, on another shade of paper, through a noisier scanner."""
-    ink = 1 - _grey(image).astype(np.float32) / 255
+    ink: Array = 1 - _grey(image).astype(np.float32) / 255
     ink = _widened(ink, rng.uniform(*_PEN_CHANGE_MM) / 25.4 * (image.dpi or DPI))
     ink = cv2.GaussianBlur(ink, (0, 0), rng.uniform(0.4, 0.7))
     ink = (ink / max(float(ink.max()), 0.1)) ** rng.uniform(0.8, 1.25) * rng.uniform(0.55, 1)
@@ -49,7 +49,8 @@ def bilevel_200(image: Image, rng: np.random.Generator) -> Image:
 
 def coarse(image: Image, rng: np.random.Generator) -> Image:
     """A grey JPEG at 120 dpi."""
-    _, file = cv2.imencode(".jpg", _resampled(image, _COARSE_DPI), [cv2.IMWRITE_JPEG_QUALITY, rng.integers(60, 90)])
+    quality = int(rng.integers(60, 90))
+    _, file = cv2.imencode(".jpg", _resampled(image, _COARSE_DPI), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return Image(np.asarray(cv2.imdecode(file, cv2.IMREAD_GRAYSCALE)), _COARSE_DPI)
 
 

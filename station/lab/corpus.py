@@ -75,7 +75,8 @@ class Writer:
 
 
 def alteration_key(alter: Alteration | None) -> str:
-    return key(alter.__name__, code_key(alter.__module__)) if alter else ""
+    """An alteration is a function, or a callable dataclass whose fields say all that it depends on."""
+    return key(getattr(alter, "__name__", alter), code_key(alter.__module__)) if alter else ""
 
 
 def usable(samples: Iterable[Sample], alter: Alteration | None = None) -> list[Signature]:

@@ -30,7 +30,7 @@ FORGER = Hand(aim=0.2, letter_size=0.24, size=0.16, slant=0.22, tremor_mm=0.06, 
 def sign(writer: int, hand: Hand, rng: np.random.Generator) -> list[Array]:
     """The strokes, each N x 2 in millimetres with y upward. Points are even in time, so their spacing is speed."""
     habit = np.random.default_rng([0, writer])
-    words = [_word(habit, letters) for letters in (habit.integers(0, 4), habit.integers(4, 7))]
+    words = [_word(habit, int(letters)) for letters in (habit.integers(0, 4), habit.integers(4, 7))]
     letter_mm = habit.uniform(*_WIDTH_MM) / (sum(letter[-1, 0] for word in words for letter in word) + 2)
 
     strokes, x = [], 0.0

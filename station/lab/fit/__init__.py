@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from station.errors import StationError
-from station.lab.cache import code_key
+from station.lab.cache import code_key, key
 from station.lab.corpus import Writer
 
 
@@ -30,8 +30,13 @@ def method_key(method: str) -> str:
     return code_key(f"station.methods.{_family(method)}")
 
 
+def pairs_key(method: str) -> str | None:
+    """A snake's three measures depend on its energy alone, so every fold and both classifiers can share them."""
+    return key(method.rpartition("-")[0], method_key(method)) if _family(method) == "snake" else None
+
+
 def fitter_key(method: str) -> str:
-    """Changes with the code that fits it."""
+    """Changes with the code that fits this method."""
     return code_key(f"station.lab.fit.{_family(method)}")
 
 

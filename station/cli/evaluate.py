@@ -1,0 +1,104 @@
+"""`sigstation evaluate`."""
+
+from pathlib import Path
+
+import click
+import msgspec
+from click.core import ParameterSource
+
+from station.cli.lab_options import FOLDER, lab_options
+from station.config.load import load_config
+from station.lab.cache import check_writable, write_private
+from station.lab.catalogue import CONDITIONS, on_cheques_of
+from station.lab.corpus import read_folder
+from station.lab.evaluation import Plan, evaluate
+from station.lab.protocol import Condition, Protocol
+from station.lab.report.page import html_page
+from station.lab.report.summary import summary_of
+from station.lab.report.tables import print_summary
+from station.lab.workers import open_lab
+from station.policy import Policy
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command(context_settings={"show_default": True})
+@lab_options(Protocol.counts)
+@click.option("--folds", type=click.IntRange(min=2), help="Refit for each of so many folds of writers.")
+@click.option("--leave-corpus-out", is_flag=True, help="Refit without each corpus in turn.")
+@click.option("--models", type=FOLDER, help="Measure the models in this folder.  [default: the shipped ones]")
+@click.option("--config", type=_FILE, help="Take the policy, method and models from a station's config.")
+@click.option("--corpus", "corpora", multiple=True, help="Report only this corpus. May be repeated.")
+@click.option(
+    "--condition",
+    "conditions",
+    type=click.Choice([*CONDITIONS, "all"]),
+    multiple=True,
+    help="Measure altered images too, and the change. May be repeated.",
+)
+@click.option("--cheques", type=FOLDER, help="Blank cheques and their boxes.json, for the `cheque` condition.")
+@click.option("--json", "json_file", type=_FILE, help="Write every figure to this file; - prints it instead of tables.")
+@click.option("--html", "html_file", type=_FILE, help="Write a report with curves and the worst errors to this file.")
+def command(
+    folder: Path,
+    methods: tuple[str, ...],
+    counts: tuple[int, ...],
+    draws: int,
+    pool: int,
+    per_corpus: int | None,
+    synthetic_forgeries: bool,
+    seed: int,
+    work: Path | None,
+    jobs: int | None,
+    folds: int | None,
+    leave_corpus_out: bool,
+    models: Path | None,
+    config: Path | None,
+    corpora: tuple[str, ...],
+    conditions: tuple[str, ...],
+    cheques: Path | None,
+    json_file: Path | None,
+    html_file: Path | None,
+) -> None:
+    """Measure methods on FOLDER, which holds [CORPUS/]WRITER/genuine and, if there are any, [CORPUS/]WRITER/forged.
+
+    Without --folds or --leave-corpus-out nothing is refitted, and the writers must be new to the models.
+    """
+    refit = bool(folds or leave_corpus_out)
+    if models and refit:
+        raise click.UsageError("--models gives models, while --folds and --leave-corpus-out refit them. Choose one.")
+    if synthetic_forgeries and not refit:
+        raise click.UsageError("--synthetic-forgeries is for fitting: add --folds or --leave-corpus-out.")
+    policy = Policy()
+    if config:
+        station = load_config(config)
+        policy, models = station.policy.for_amount(None, None), models or station.verifier.models
+        if click.get_current_context().get_parameter_source("methods") == ParameterSource.DEFAULT:
+            methods = (station.verifier.method,)
+    printed = json_file == Path("-")
+    for path in filter(None, [html_file, None if printed else json_file]):
+        check_writable(path)
+
+    protocol = Protocol(counts, draws, pool, seed=seed)
+    altered = _conditions(conditions, cheques)
+    plan = Plan(
+        methods, protocol, policy, altered, corpora, per_corpus, models, folds, leave_corpus_out, synthetic_forgeries
+    )
+    with open_lab(work, jobs) as lab:
+        writers = read_folder(folder, lab.work)
+        measurements = evaluate(lab, writers, plan)
+        summary = summary_of(measurements, writers, plan, folder)
+        encoded = msgspec.json.format(msgspec.json.encode(summary)) + b"\n"
+        if printed:
+            click.echo(encoded, nl=False)
+        else:
+            print_summary(summary)
+            if json_file:
+                write_private(json_file, encoded)
+        if html_file:
+            write_private(html_file, html_page(summary, measurements, folder).encode())
+
+
+def _conditions(names: tuple[str, ...], cheques: Path | None) -> dict[str, Condition]:
+    chosen = {name: condition for name, condition in CONDITIONS.items() if name in names or "all" in names}
+    return chosen | {"cheque": on_cheques_of(cheques)} if cheques else chosen
