@@ -1,0 +1,45 @@
+"""Checks that hold whatever the method: copies, and marks too simple to protect."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from station.imaging.signature import Signature
+from station.safeguards.copies import copies_any
+from station.safeguards.figure import figure_of
+from station.safeguards.simplicity import is_too_simple
+
+# The lab meets the same pairs again and again, and passes a cached `is_copy`. Without it, specimens go in one batch.
+PairTest: TypeAlias = Callable[[Signature, Signature], bool]
+
+
+def is_copy(specimen: Signature, probe: Signature) -> bool:
+    """Whether the two are pictures of one act of writing."""
+    return _is_copy_of_any([specimen], probe, None)
+
+
+def distinct(specimens: Sequence[Signature], is_copy: PairTest | None = None) -> list[int]:
+    """The indices of the specimens that are not copies of an earlier one."""
+    kept: list[int] = []
+    for index, specimen in enumerate(specimens):
+        if not kept or not _is_copy_of_any([specimens[earlier] for earlier in kept], specimen, is_copy):
+            kept.append(index)
+    return kept
+
+
+def referral_reasons(
+    specimens: Sequence[Signature], probe: Signature, is_copy: PairTest | None = None
+) -> tuple[str, ...]:
+    """Why this probe may not be accepted, however well it scores."""
+    # One poor specimen among several good ones does not make the signature a simple one.
+    simple_specimens = sum(is_too_simple(specimen) for specimen in specimens)
+    findings = {
+        "copy_of_specimen": _is_copy_of_any(specimens, probe, is_copy),
+        "too_simple": is_too_simple(probe) or 2 * simple_specimens >= len(specimens),
+    }
+    return tuple(reason for reason, found in findings.items() if found)
+
+
+def _is_copy_of_any(specimens: Sequence[Signature], probe: Signature, is_copy: PairTest | None) -> bool:
+    if is_copy:
+        return any(is_copy(specimen, probe) for specimen in specimens)
+    return copies_any([figure_of(specimen) for specimen in specimens], figure_of(probe))

@@ -1,0 +1,50 @@
+"""Tell a copy from a repeat. No hand lays its strokes twice on the same tenth of a millimetre, and a copier does.
+
+Three tests, each dearer than the last and run only on the specimens that passed it: the likeness of the rings,
+which also gives the turn; a coarse registration; and a fine one in both directions.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from station.arrays import Array
+from station.safeguards.chart import Chart
+from station.safeguards.figure import HARMONICS, Figure
+
+# Copies reach a correlation of 0.95, a closeness of 0.75 and a share of 0.9; repeats seldom a share of 0.6.
+_MIN_CORRELATION = 0.8
+_COARSE_CELLS, _COARSE_POINTS, _COARSE_STEPS, _COARSE_TOLERANCE = 40, 64, 10, 1.5
+_MIN_CLOSENESS = 0.68
+_FINE_CELLS, _FINE_POINTS, _FINE_STEPS, _FINE_TOLERANCE = 96, 300, 12, 1.1
+_MIN_SHARE = 0.75
+
+_TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
+_PHASES = np.exp(1j * np.outer(HARMONICS, _TURNS))
+_ROTATIONS = np.array([[(np.cos(t), np.sin(t)), (-np.sin(t), np.cos(t)), (0, 0)] for t in _TURNS], np.float32)
+
+
+def copies_any(specimens: Sequence[Figure], probe: Figure) -> bool:
+    spectra = (np.array([specimen.rings for specimen in specimens]).conj() * probe.rings).sum(axis=1)
+    correlations = (spectra @ _PHASES).real
+    alike = np.flatnonzero(correlations.max(axis=1) >= _MIN_CORRELATION)
+    if not len(alike):
+        return False
+    points = np.array([specimens[index].spaced(_COARSE_POINTS) for index in alike])
+    turns = _ROTATIONS[correlations[alike].argmax(axis=1)]
+    maps, distances = Chart(probe, _COARSE_CELLS).register(points, turns, _COARSE_STEPS)
+    close = 1 - np.minimum(distances / _COARSE_TOLERANCE, 1).mean(axis=1) >= _MIN_CLOSENESS
+    return any(
+        _coincide(specimens[index], probe, placing) for index, placing in zip(alike[close], maps[close], strict=True)
+    )
+
+
+def _coincide(specimen: Figure, probe: Figure, placing: Array) -> bool:
+    """Most of each lies on the other. One direction is not enough: any signature lies on a dense scribble."""
+    cells = min(_FINE_CELLS, specimen.radius_px, probe.radius_px)  # no finer than the pixels of either
+    for moving, still in ((specimen, probe), (probe, specimen)):
+        maps, distances = Chart(still, cells).register(moving.spaced(_FINE_POINTS)[None], placing[None], _FINE_STEPS)
+        if (distances < _FINE_TOLERANCE).mean() < _MIN_SHARE:
+            return False
+        placing = np.linalg.pinv(np.column_stack([maps[0], np.float32([0, 0, 1])]))[:, :2]
+    return True
