@@ -5,6 +5,7 @@ which also gives the turn; a coarse registration; and a fine one in both directi
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from station.arrays import Array
 from station.safeguards.chart import Chart
 from station.safeguards.figure import HARMONICS, Figure
 
-# Copies reach a correlation of 0.95, a closeness of 0.75 and a share of 0.9; repeats seldom a share of 0.6.
-_MIN_CORRELATION = 0.8
+# Whole copies reach a correlation of 0.95, a closeness of 0.75 and a share of 0.9; repeats seldom a share of 0.6.
+_MIN_CORRELATION = 0.6
 _COARSE_CELLS, _COARSE_POINTS, _COARSE_STEPS, _COARSE_TOLERANCE = 40, 64, 10, 1.5
 _MIN_CLOSENESS = 0.68
 _FINE_CELLS, _FINE_POINTS, _FINE_STEPS, _FINE_TOLERANCE = 96, 300, 12, 1.1
 _MIN_SHARE = 0.75
 
+# Scale, and shifts in radii along and across the probe's long axis. No change comes first, to win a tie.
+_NUDGES = np.array(list(product((1, 0.92, 1.08), (0, -0.08, 0.08, -0.16, 0.16), (0, -0.06, 0.06))), np.float32)
 _TURNS = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 _PHASES = np.exp(1j * np.outer(HARMONICS, _TURNS))
 _ROTATIONS = np.array([[(np.cos(t), np.sin(t)), (-np.sin(t), np.cos(t)), (0, 0)] for t in _TURNS], np.float32)
@@ -32,11 +35,23 @@ def copies_any(specimens: Sequence[Figure], probe: Figure) -> bool:
         return False
     points = np.array([specimens[index].spaced(_COARSE_POINTS) for index in alike])
     turns = _ROTATIONS[correlations[alike].argmax(axis=1)]
-    maps, distances = Chart(probe, _COARSE_CELLS).register(points, turns, _COARSE_STEPS)
-    close = 1 - np.minimum(distances / _COARSE_TOLERANCE, 1).mean(axis=1) >= _MIN_CLOSENESS
+    chart = Chart(probe, min(_COARSE_CELLS, probe.radius_px / 2))
+    maps, distances = chart.register(points, _best_starts(chart, points, turns, probe), _COARSE_STEPS)
+    # A small specimen's own pixels may be coarser than the chart.
+    tolerances = [[_COARSE_TOLERANCE * max(1, 2 * chart.cells / specimens[index].radius_px)] for index in alike]
+    close = 1 - np.minimum(distances / tolerances, 1).mean(axis=1) >= _MIN_CLOSENESS
     return any(
         _coincide(specimens[index], probe, placing) for index, placing in zip(alike[close], maps[close], strict=True)
     )
+
+
+def _best_starts(chart: Chart, points: Array, turns: Array, probe: Figure) -> Array:
+    """A stray mark or a lost flourish moves the centre and the radius, so nearby placings are tried too."""
+    axis = np.angle(probe.points**2 @ probe.shares) / 2
+    starts = turns[:, None] * _NUDGES[:, :1, None]
+    starts[:, :, 2] = _NUDGES[:, 1:] @ _ROTATIONS[round(axis / _TURNS[1]), :2]
+    misfits = np.minimum(chart.distances(points, starts), _COARSE_TOLERANCE).sum(axis=1)
+    return np.asarray(starts[np.arange(len(starts)), misfits.argmin(axis=1)])
 
 
 def _coincide(specimen: Figure, probe: Figure, placing: Array) -> bool:

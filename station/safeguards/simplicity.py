@@ -11,7 +11,7 @@ import numpy as np
 from station.imaging.signature import Signature
 from station.safeguards.figure import EXTENT, Figure, figure_of
 
-_MIN_INTRICACY = 0.25  # a cross or a ring has 0, a Z 0.2, and an ordinary signature about 1
+_MIN_INTRICACY = 0.3  # a cross or a ring has 0, a Z 0.27, and an ordinary signature about 1
 _AMPLE_LENGTH = 12  # radii: half as much again as the longest simple mark, so there is no need to count
 _RULERS = np.exp(-1j * np.pi * np.arange(12) / 12).astype(np.complex64)[:, None]
 _CELLS = 20  # to a radius: lines closer than a cell count as one
@@ -24,7 +24,8 @@ _verdicts: WeakKeyDictionary[Signature, bool] = WeakKeyDictionary()
 def is_too_simple(signature: Signature) -> bool:
     if signature not in _verdicts:
         figure = figure_of(signature)
-        _verdicts[signature] = figure.length_px < _AMPLE_LENGTH * figure.radius_px and intricacy(figure) < _MIN_INTRICACY
+        short = figure.length_px < _AMPLE_LENGTH * figure.radius_px
+        _verdicts[signature] = short and intricacy(figure) < _MIN_INTRICACY
     return _verdicts[signature]
 
 
