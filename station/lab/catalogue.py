@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from station.errors import StationError
 from station.imaging.image import Image
 from station.lab.cache import file_digest, key
 from station.lab.conditions import bilevel_200, coarse, no_dpi, other_pen, skewed
-from station.lab.documents import line_box_label, on_blank_cheque
+from station.lab.documents import line_box_label, on_blank_cheque, read_cheques
 from station.lab.protocol import Condition
 
 CONDITIONS = {
@@ -34,5 +35,12 @@ class _OnCheques:
 
 def on_cheques_of(folder: Path) -> Condition:
     """The `cheque` condition on a bank's own blank cheques, in place of generated designs."""
+    try:
+        read_cheques(folder.resolve())[0]
+    except (OSError, ValueError, IndexError) as error:
+        raise StationError(
+            "bad_folder",
+            f"{folder / 'boxes.json'} must map each cheque's file name to [[x, y, width, height]] ({error}).",
+        ) from error
     contents = key([file_digest(path) for path in sorted(folder.iterdir()) if path.is_file()])
     return Condition(probe=_OnCheques(folder.resolve(), contents))

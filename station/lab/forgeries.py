@@ -13,19 +13,20 @@ import numpy as np
 from station.arrays import Array
 from station.imaging.extract import extract
 from station.imaging.image import Image
-from station.imaging.signature import DPI
+from station.imaging.signature import DPI, Signature
 from station.lab.conditions import smooth_noise
 from station.lab.corpus import Writer
-from station.methods.strokes import Strokes, strokes_of
+from station.methods.strokes import strokes_of
 
 MIN_FORGED_WRITERS = 10
 MIN_FORGERIES = 100
 IMITATIONS_PER_WRITER = 16
 
-# What a clumsy forger gets wrong; each imitation has a random share of it.
+# What the clumsiest forger gets wrong. Set so that imitations score about as real skilled forgeries do.
 _PROPORTION_ERROR = 0.14  # of size, slant and baseline
-_WARP_PX = ((110, 7.0), (35, 3.2), (7, 0.45))  # period and amplitude: the layout, the letters, the tremor
-_CLUMSINESS = (0.15, 1)
+_WARP_PX = ((110, 10.0), (50, 6.5), (22, 1.8), (7, 0.4))  # period and amplitude: layout, letters, strokes, tremor
+_CLUMSINESS = (0.4, 1)
+_MARGIN_PX = 20
 
 
 def has_forgeries_enough(writers: Sequence[Writer]) -> bool:
@@ -51,20 +52,22 @@ def imitated(image: Image, rng: np.random.Generator) -> Image:
     """The image's signature as a slow hand would redraw it, in the same kind of file, which must not give it away."""
     signature = extract(image)
     clumsiness = rng.uniform(*_CLUMSINESS)
-    ink = 255 - signature.grey.astype(np.float32)
-    ink += clumsiness * (_even_line(ink, strokes_of(signature), rng) - ink)
-    grey = 255 - _warped(ink, clumsiness, rng).clip(0, 255)
+    ink = _warped(255 - signature.grey, clumsiness, rng)
+    line = _even_line(strokes_of(Signature(255 - ink)).skeleton, signature, rng)
+    grey = 255 - (ink + clumsiness * (line - ink)).clip(0, 255)
     if signature.bilevel:
         grey = np.where(grey < 128, 0, 255)
     return Image(grey.astype(np.uint8), DPI if signature.sized else None)
 
 
-def _even_line(ink: Array, strokes: Strokes, rng: np.random.Generator) -> Array:
-    """The centre lines redrawn with one width to their very ends, and a pressure that owes nothing to the owner's."""
-    distance = cv2.distanceTransform(1 - strokes.skeleton, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    line = cv2.GaussianBlur((strokes.width_px / 2 + 0.5 - distance).clip(0, 1), (0, 0), 0.6)
-    pressure = 1 + 0.1 * smooth_noise(ink.shape, 30, rng) + 0.05 * smooth_noise(ink.shape, 3, rng)
-    return np.asarray(line * pressure * float(ink.sum() / line.sum()), np.float32)
+def _even_line(skeleton: Array, original: Signature, rng: np.random.Generator) -> Array:
+    """Centre lines drawn with the original's pen to their very ends, at a pressure that owes nothing to the owner's."""
+    pen = strokes_of(original)
+    distance = cv2.distanceTransform(1 - skeleton, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    line = cv2.GaussianBlur((pen.width_px / 2 + 0.5 - distance).clip(0, 1), (0, 0), 0.6)
+    darkness = np.sum(255 - original.grey) / (pen.width_px * len(pen.points))
+    pressure = 1 + 0.1 * smooth_noise(skeleton.shape, 30, rng) + 0.05 * smooth_noise(skeleton.shape, 3, rng)
+    return np.asarray(line * pressure * darkness)
 
 
 def _warped(ink: Array, clumsiness: float, rng: np.random.Generator) -> Array:
@@ -76,4 +79,6 @@ def _warped(ink: Array, clumsiness: float, rng: np.random.Generator) -> Array:
     for axis in places:
         for period_px, amplitude_px in _WARP_PX:
             axis += smooth_noise(ink.shape, period_px, rng) * (amplitude_px * clumsiness)
-    return cv2.remap(ink, places[1], places[0], cv2.INTER_CUBIC)
+    warped = cv2.remap(ink, places[1], places[0], cv2.INTER_CUBIC)
+    x, y, width, height = cv2.boundingRect(warped)
+    return np.pad(warped[y : y + height, x : x + width], _MARGIN_PX)

@@ -28,7 +28,7 @@ _PRECISION = 1e5  # scores are stored to five decimals, rounded to the cautious 
 class _Population(NamedTuple):
     """One kind of probe in one corpus at one number of specimens."""
 
-    scores: Array  # ascending; negated for genuine signatures
+    scores: Array  # ascending
     probes: int  # distinct ones: another draw of specimens is not another forgery
 
 
@@ -61,37 +61,52 @@ def _tails(trials: Sequence[Trials], kind: Kind, counts: Sequence[int]) -> dict[
     earlier: dict[str, _Population] = {}
     earlier_scores = np.full(len(_SHARES), np.inf)
     for count in counts:
-        corpora = _populations([each for each in trials if each.count == count], kind)
-        scores = _scores_at_shares(list(corpora.values()))
+        at_count = [each for each in trials if each.count == count]
+        corpora = _populations(at_count, kind, sign=-1 if kind == Kind.GENUINE else 1)
+        scores = _scores_at_shares(list(corpora.values()), _SHARES)
         # A corpus that runs out of signatures keeps the strictness that it added at the count before.
-        remaining = _scores_at_shares([population for name, population in earlier.items() if name in corpora])
+        remaining = _scores_at_shares([population for name, population in earlier.items() if name in corpora], _SHARES)
         known = np.isfinite(earlier_scores) & np.isfinite(remaining)
         scores[known] += np.maximum(earlier_scores[known] - remaining[known], 0)
+        earlier, earlier_scores = corpora, scores
+        if kind == Kind.FORGERY and any(sample.imitate for each in at_count for sample in each.writer.forged):
+            scores = np.maximum(scores, _perfect_forgers(at_count, count))
         scores = np.maximum.accumulate(scores)
         shown = np.isfinite(scores)
         tails[count] = Tail(((np.floor(scores[shown] * _PRECISION) + 1) / _PRECISION).tolist(), _SHARES[shown].tolist())
-        earlier, earlier_scores = corpora, scores
     return tails
 
 
-def _populations(trials: Sequence[Trials], kind: Kind) -> dict[str, _Population]:
+def _perfect_forgers(trials: Sequence[Trials], count: int) -> Array:
+    """The scores that each share would reach if a few forgers wrote exactly as well as the owner.
+
+    A model can learn the marks of synthesis and so flatter itself, but it cannot flatter genuine signatures. This many
+    such forgers let the default policy accept at most 53% of genuine signatures with one specimen and 73% with five,
+    somewhat less than real forgeries allow the default method.
+    """
+    shares = _SHARES / (0.02 + 0.01 / count)
+    owners = _populations(trials, Kind.GENUINE, sign=1)
+    return np.where(shares < 1, _scores_at_shares(list(owners.values()), shares), -np.inf)
+
+
+def _populations(trials: Sequence[Trials], kind: Kind, sign: int) -> dict[str, _Population]:
     """Unusable probes are left out: they are asked for again, and meet no threshold."""
     scores: dict[str, list[Array]] = {}
     probes: Counter[str] = Counter()
     for each in trials:
         rows = np.flatnonzero((each.kinds == kind) & np.isfinite(each.scores))
         if len(rows):
-            scores.setdefault(each.writer.corpus, []).append(each.scores[rows] * (-1 if kind == Kind.GENUINE else 1))
+            scores.setdefault(each.writer.corpus, []).append(sign * each.scores[rows])
             probes[each.writer.corpus] += len({(each.probes[row].digest, each.probes[row].attempt) for row in rows})
     return {name: _Population(np.sort(np.concatenate(parts)), probes[name]) for name, parts in scores.items()}
 
 
-def _scores_at_shares(corpora: Sequence[_Population]) -> Array:
+def _scores_at_shares(corpora: Sequence[_Population], shares: Array) -> Array:
     """For each share, the lowest observed score that at most this share exceeds; infinite where none can be shown."""
     if not corpora:
-        return np.full(len(_SHARES), np.inf)
+        return np.full(len(shares), np.inf)
     scores = np.unique(np.concatenate([corpus.scores for corpus in corpora]))
     above = np.array([1 - np.searchsorted(corpus.scores, scores, "right") / len(corpus.scores) for corpus in corpora])
     unseen = 1 / (sum(corpus.probes for corpus in corpora) + 1)  # the chance that the next probe beats all so far
     bound = SAMPLING_MARGIN * np.maximum(above.mean(axis=0), WORST_CORPUS_WEIGHT * above.max(axis=0)) + unseen
-    return np.append(scores, np.inf)[np.searchsorted(-bound, -_SHARES)]
+    return np.append(scores, np.inf)[np.searchsorted(-bound, -shares)]

@@ -109,6 +109,7 @@ def test_a_config_gives_the_method_and_the_policy(folder, work, tmp_path):
         (("--folds", 2, "--models", "."), "Choose one"),
         (("--synthetic-forgeries",), "add --folds"),
         (("--models", "tests"), "bad_model"),
+        (("--cheques", "tests"), "boxes.json must map"),
         (("--html", "pyproject.toml/report.html"), "cannot be written"),
     ],
 )

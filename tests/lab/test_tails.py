@@ -1,10 +1,12 @@
 import math
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 import pytest
 
 from station import Policy
+from station.lab.forgeries import with_imitations
 from station.lab.tails import SAMPLING_MARGIN, calibrate, decides
 from tests.lab.folders import made_up_trials
 
@@ -85,3 +87,14 @@ def test_tails_are_ordered_and_small():
     for tail in msgspec.structs.astuple(calibration.tails(1)):
         assert tail.scores == sorted(tail.scores)
         assert tail.shares == sorted(set(tail.shares), reverse=True)
+
+
+@pytest.mark.parametrize(("count", "most"), [(1, 0.53), (5, 0.73)])
+def test_imitations_that_the_model_sees_through_do_not_open_the_door(count, most):
+    trials = [
+        replace(each, writer=with_imitations([each.writer])[0])
+        for number in {1, count}
+        for each in corpus("a", number, forgers=-5)
+    ]
+    genuine = np.concatenate([each.scores[each.kinds == 0] for each in trials])
+    assert np.mean(genuine >= thresholds(trials, count).accept) == pytest.approx(most, abs=0.01)
