@@ -1,5 +1,6 @@
 """`sigstation evaluate`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ from click.core import ParameterSource
 
 from station.cli.lab_options import FOLDER, lab_options
 from station.config.load import load_config
-from station.lab.cache import check_writable, write_private
+from station.lab.cache import check_writable, writing
 from station.lab.catalogue import CONDITIONS, on_cheques_of
 from station.lab.corpus import read_folder
 from station.lab.evaluation import Plan, evaluate
@@ -77,7 +78,8 @@ def command(
             methods = (station.verifier.method,)
     printed = json_file == Path("-")
     for path in filter(None, [html_file, None if printed else json_file]):
-        check_writable(path)
+        if not path.exists():
+            check_writable(path)
 
     protocol = Protocol(counts, draws, pool, seed=seed)
     altered = _conditions(conditions, cheques)
@@ -94,11 +96,17 @@ def command(
         else:
             print_summary(summary)
             if json_file:
-                write_private(json_file, encoded)
+                _write(json_file, encoded)
         if html_file:
-            write_private(html_file, html_page(summary, measurements, folder).encode())
+            _write(html_file, html_page(summary, measurements, folder).encode())
 
 
 def _conditions(names: tuple[str, ...], cheques: Path | None) -> dict[str, Condition]:
     chosen = {name: condition for name, condition in CONDITIONS.items() if name in names or "all" in names}
     return chosen | {"cheque": on_cheques_of(cheques)} if cheques else chosen
+
+
+def _write(path: Path, data: bytes) -> None:
+    """In place, since the path may be a link or a device. A new file is private: it names signers and shows them."""
+    with writing(path), open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)

@@ -43,6 +43,10 @@ def fit_folds(
                 "too_little_data",
                 f"Without {name}, {len(fitted)} writers are left to fit on; a fit needs {MIN_FITTED_WRITERS}.",
             )
+        if not any(writer.forged for writer in fitted):
+            raise StationError(
+                "too_little_data", f"Without {name}, no forgeries are left to fit on. Add --synthetic-forgeries."
+            )
         tasks.append(_Fit(method, fitted, seed, lab.work))
     models = lab.map(f"Fitting {method}", _fit_once, tasks)
     return [Fold(name, part, model) for (name, part), model in zip(split.items(), models, strict=True)]

@@ -8,6 +8,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 import msgspec
@@ -109,7 +110,7 @@ def run_trials(task: Task) -> list[Trials]:
         for kind, probe, entry in probes:
             if f"{count} {entry}" not in known:
                 known[f"{count} {entry}"] = signer.trials(count, kind, probe)
-            rows += [(kind, probe, *trial) for trial in known[f"{count} {entry}"]]
+            rows += [(kind, probe, intern(t.specimen), t.score, t.reasons) for t in known[f"{count} {entry}"]]
         if rows:
             kinds, samples, specimens, scores, reasons = map(list, zip(*rows, strict=True))
             results.append(

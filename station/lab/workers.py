@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -38,9 +39,9 @@ class Lab:
 def open_lab(work: Path | None = None, jobs: int | None = None) -> Iterator[Lab]:
     """A work folder and one worker for each core, unless told otherwise."""
     jobs = jobs or len(os.sched_getaffinity(0))
-    one_thread()
+    _one_thread()
     with work_folder(work) as folder:
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), one_thread) if jobs > 1 else None
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker) if jobs > 1 else None
         try:
             yield Lab(folder, pool)
         finally:
@@ -48,7 +49,12 @@ def open_lab(work: Path | None = None, jobs: int | None = None) -> Iterator[Lab]
                 pool.shutdown(cancel_futures=True)
 
 
-def one_thread() -> None:
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a long fit at once, and without a traceback
+    _one_thread()
+
+
+def _one_thread() -> None:
     """Sums in a fixed order make results the same for any number of workers."""
     os.environ["OMP_NUM_THREADS"] = "1"  # for PyTorch, which is imported later if at all
     threadpool_limits(1)

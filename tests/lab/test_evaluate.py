@@ -4,14 +4,14 @@ from html.parser import HTMLParser
 
 import pytest
 
-from station import synthetic
+from station import StationError, synthetic
 from station.lab import evaluation, folds
 from station.lab.catalogue import CONDITIONS
 from station.lab.corpus import read_folder
 from station.lab.evaluation import Plan, evaluate
 from station.lab.protocol import Protocol
 from station.lab.workers import Lab
-from tests.lab.folders import generated, sigstation, write_folder
+from tests.lab.folders import generated, made_up_writer, sigstation, write_folder
 
 ODD_NAME = "<b onload=x>[red]&"
 QUICK = ("--method", "density", "--specimens", "1,3", "--draws", 2)
@@ -75,6 +75,19 @@ def test_the_report_stands_alone_escapes_names_and_is_private(run, tmp_path):
     assert names.count("img") == 2 * (3 + 5 + 5)
     assert not re.search(r'points="[^"]*(nan|inf)', page)
     assert (tmp_path / "new" / "report.html").stat().st_mode & 0o077 == 0
+
+
+def test_a_report_is_written_through_a_link(run, tmp_path):
+    (tmp_path / "kept.json").touch()
+    (tmp_path / "latest.json").symlink_to("kept.json")
+    run("--json", tmp_path / "latest.json")
+    assert json.loads((tmp_path / "kept.json").read_text())["format"] == 1
+
+
+def test_leaving_out_the_only_corpus_with_forgeries_is_refused(lab):
+    writers = [made_up_writer(name, index, 3, 10 * (name == "a")) for name in "ab" for index in range(10)]
+    with pytest.raises(StationError, match="Without a, no forgeries"):
+        evaluate(lab, writers, Plan(leave_corpus_out=True))
 
 
 def test_several_workers_and_a_fresh_work_folder_give_the_same_figures(run, folder):
