@@ -16,8 +16,9 @@ from station.safeguards.figure import HARMONICS, Figure
 # Whole copies reach a correlation of 0.95, a closeness of 0.75 and a share of 0.9; repeats seldom a share of 0.6.
 _MIN_CORRELATION = 0.6
 _COARSE_CELLS, _COARSE_POINTS, _COARSE_STEPS, _COARSE_TOLERANCE = 40, 64, 10, 1.5
-_MIN_CLOSENESS = 0.68
-_FINE_CELLS, _FINE_POINTS, _FINE_STEPS, _FINE_TOLERANCE = 96, 300, 12, 1.1
+_MIN_CLOSENESS = 0.65
+_FINE_CELLS, _FINE_POINTS, _FINE_STEPS, _FINE_TOLERANCE = 140, 300, 24, 1.1
+_PEN_TOLERANCE = 0.35  # of its width: the centre line of a broad or smeared stroke is less sure
 _MIN_SHARE = 0.75
 
 # Scale, and shifts in radii along and across the probe's long axis. No change comes first, to win a tie.
@@ -57,9 +58,11 @@ def _best_starts(chart: Chart, points: Array, turns: Array, probe: Figure) -> Ar
 def _coincide(specimen: Figure, probe: Figure, placing: Array) -> bool:
     """Most of each lies on the other. One direction is not enough: any signature lies on a dense scribble."""
     cells = min(_FINE_CELLS, specimen.radius_px, probe.radius_px)  # no finer than the pixels of either
+    pen = max(figure.pen_px / figure.radius_px for figure in (specimen, probe)) * cells
+    tolerance = max(_FINE_TOLERANCE, _PEN_TOLERANCE * pen)
     for moving, still in ((specimen, probe), (probe, specimen)):
         maps, distances = Chart(still, cells).register(moving.spaced(_FINE_POINTS)[None], placing[None], _FINE_STEPS)
-        if (distances < _FINE_TOLERANCE).mean() < _MIN_SHARE:
+        if (distances < tolerance).mean() < _MIN_SHARE:
             return False
         placing = np.linalg.pinv(np.column_stack([maps[0], np.float32([0, 0, 1])]))[:, :2]
     return True

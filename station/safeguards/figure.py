@@ -26,6 +26,7 @@ class Figure:
     shares: Array  # of the lines' length that each point stands for
     radius_px: float
     length_px: float
+    pen_px: float
 
     def spaced(self, count: int) -> Array:
         """float32 count x 3: x, y and 1 of points from all parts, ready for an affine map."""
@@ -69,4 +70,4 @@ def _measure(signature: Signature) -> Figure:
     points = np.ascontiguousarray(pixels, np.float32).view(np.complex64).ravel()
     points = points - points @ shares
     radius_px = max(math.sqrt(np.abs(points) ** 2 @ shares), _MIN_RADIUS_PX)
-    return Figure(points * (1 / radius_px), shares, radius_px, length_px)
+    return Figure(points * (1 / radius_px), shares, radius_px, length_px, strokes.width_px)

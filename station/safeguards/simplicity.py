@@ -1,7 +1,7 @@
 """Marks that anyone could repeat.
 
 A ruler laid over a stroke, a cross, a tick, a ring or a box meets the ink at most twice, however it is laid. Writing
-is met more often. So a mark's intricacy is the mean number of meetings past the second, over all rulers that touch it.
+is met more often. So intricacy is the mean square of the meetings past the second, over the rulers that touch it.
 """
 
 from weakref import WeakKeyDictionary
@@ -11,7 +11,7 @@ import numpy as np
 from station.imaging.signature import Signature
 from station.safeguards.figure import EXTENT, Figure, figure_of
 
-_MIN_INTRICACY = 0.3  # a cross or a ring has 0, a Z 0.27, and an ordinary signature about 1
+_MIN_INTRICACY = 0.35  # a cross or a ring has 0, a Z or a wavy line up to 0.33, and most signatures over 2
 _AMPLE_LENGTH = 12  # radii: half as much again as the longest simple mark, so there is no need to count
 _RULERS = np.exp(-1j * np.pi * np.arange(12) / 12).astype(np.complex64)[:, None]
 _CELLS = 20  # to a radius: lines closer than a cell count as one
@@ -41,4 +41,4 @@ def intricacy(figure: Figure) -> float:
     inked[np.arange(len(_RULERS))[:, None], across, along] = True
     flat = inked.ravel()
     meetings = np.bincount(np.flatnonzero(flat[1:] > flat[:-1]) // (2 * half))
-    return float(np.maximum(meetings - 2, 0).sum() / np.count_nonzero(meetings))
+    return float((np.maximum(meetings - 2, 0) ** 2).sum() / np.count_nonzero(meetings))

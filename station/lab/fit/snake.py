@@ -11,7 +11,7 @@ from station.errors import StationError
 from station.lab.corpus import Writer, by_corpus, sample_writers, usable
 from station.lab.fit.snake_descent import fit_perceptron, fit_takagi_sugeno
 from station.methods.snake import Template
-from station.methods.snake.classifiers import PERCEPTRON_FILE, TAKAGI_SUGENO_FILE, inputs_of
+from station.methods.snake.classifiers import PERCEPTRON_FILE, TAKAGI_SUGENO_FILE, inputs_of, require_litert
 from station.methods.snake.energy import ENERGIES, Energy
 from station.methods.snake.outline import outline_of
 
@@ -28,7 +28,8 @@ def fit(name: str, writers: Sequence[Writer], folder: Path, seed: int, work: Pat
 def write_classifier(classifier: str, genuine: Array, strangers: Array, folder: Path, seed: int) -> None:
     inputs = inputs_of(genuine), inputs_of(strangers)
     if classifier == "mlp":
-        from station.lab.fit.snake_tflite import perceptron_tflite  # the Takagi-Sugeno model needs no LiteRT
+        require_litert()
+        from station.lab.fit.snake_tflite import perceptron_tflite
 
         (folder / PERCEPTRON_FILE).write_bytes(perceptron_tflite(*fit_perceptron(*inputs, seed)))
     else:

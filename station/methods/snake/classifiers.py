@@ -1,6 +1,7 @@
 """From the three measures of a pair to one similarity. Higher means genuine."""
 
 import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
@@ -26,18 +27,24 @@ def inputs_of(measures: Array) -> Array:
     return (measures * (1, 1, -0.01) + (0, 0, 1)).astype(np.float32)
 
 
+def require_litert() -> None:
+    try:
+        import_module("ai_edge_litert.interpreter")
+    except ImportError as error:
+        raise StationError(
+            "missing_extra",
+            "The snake-*-mlp methods run on LiteRT. Install it with: pip install 'signature-station[tflite]', "
+            "or choose a snake-*-ts method, which needs nothing more.",
+        ) from error
+
+
 class Perceptron:
     """The 3-10-1 network on LiteRT. Its output is taken before the last sigmoid, which would saturate the score."""
 
     def __init__(self, folder: Path) -> None:
-        try:
-            from ai_edge_litert.interpreter import Interpreter, OpResolverType
-        except ImportError as error:
-            raise StationError(
-                "missing_extra",
-                "The snake-*-mlp methods run on LiteRT. Install it with: pip install 'signature-station[tflite]', "
-                "or choose a snake-*-ts method, which needs nothing more.",
-            ) from error
+        require_litert()
+        from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
         self._interpreter = Interpreter(
             model_content=(folder / PERCEPTRON_FILE).read_bytes(),
             # The default delegate announces itself on stderr, and has nothing to gain on 51 parameters.
