@@ -148,7 +148,8 @@ def _painted(grey: Array, points: Array, disagreement: Array) -> Array:
     palette = np.zeros((nearest.max() + 1, 3), np.uint8)
     palette[nearest[rows, columns]] = _colours(disagreement)
     cover = cv2.convertScaleAbs(cv2.dilate(~grey, np.ones((2, 2), np.uint8)), alpha=2)
-    return ~cv2.multiply(~palette.take(nearest, axis=0), cv2.merge([cover] * 3), scale=1 / 255)
+    inks = ~palette.take(np.asarray(nearest, np.intp), axis=0)
+    return cv2.bitwise_not(cv2.multiply(inks, cv2.merge([cover] * 3), scale=1 / 255))
 
 
 def _draw_directions(sheet: _Sheet, fit: DirectionFit) -> None:

@@ -53,5 +53,4 @@ class Chart:
 
 
 def _sample(grid: Array, places: Array, outside: float) -> Array:
-    # The annotation wants a second map, but an empty array in place of None gives wrong values.
-    return np.asarray(cv2.remap(grid, places, None, cv2.INTER_LINEAR, borderValue=outside))  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(grid, places, None, cv2.INTER_LINEAR, borderValue=outside))

@@ -1,11 +1,11 @@
-"""Tell a copy from a repeat. No hand lays its strokes twice on the same tenth of a millimetre, and a copier does.
+"""Tell a copy from a repeat. No hand lays its strokes twice within half a pen's width, and a copier does.
 
 Three tests, each dearer than the last and run only on the specimens that passed it: the likeness of the rings,
 which also gives the turn; a coarse registration; and a fine one in both directions.
 """
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from station.safeguards.figure import HARMONICS, Figure
 
 # Whole copies reach a correlation of 0.95, a closeness of 0.75 and a share of 0.9; repeats seldom a share of 0.6.
 _MIN_CORRELATION = 0.6
+# Cells are to a radius, and tolerances in cells.
 _COARSE_CELLS, _COARSE_POINTS, _COARSE_STEPS, _COARSE_TOLERANCE = 40, 64, 10, 1.5
 _MIN_CLOSENESS = 0.65
 _FINE_CELLS, _FINE_POINTS, _FINE_STEPS, _FINE_TOLERANCE = 140, 300, 24, 1.1
@@ -31,19 +32,22 @@ _ROTATIONS = np.array([[(np.cos(t), np.sin(t)), (-np.sin(t), np.cos(t)), (0, 0)]
 def copies_any(specimens: Sequence[Figure], probe: Figure) -> bool:
     spectra = (np.array([specimen.rings for specimen in specimens]).conj() * probe.rings).sum(axis=1)
     correlations = (spectra @ _PHASES).real
-    alike = np.flatnonzero(correlations.max(axis=1) >= _MIN_CORRELATION)
-    if not len(alike):
+    passed = correlations.max(axis=1) >= _MIN_CORRELATION
+    alike = list(compress(specimens, passed))
+    if not alike:
         return False
-    points = np.array([specimens[index].spaced(_COARSE_POINTS) for index in alike])
-    turns = _ROTATIONS[correlations[alike].argmax(axis=1)]
+    placings, close = _coarse_fit(alike, probe, turns=_ROTATIONS[correlations[passed].argmax(axis=1)])
+    return any(_coincide(alike[index], probe, placings[index]) for index in np.flatnonzero(close).tolist())
+
+
+def _coarse_fit(specimens: Sequence[Figure], probe: Figure, turns: Array) -> tuple[Array, Array]:
+    """Each specimen's best placing on the probe, and whether it then lies close enough to be a copy."""
     chart = Chart(probe, min(_COARSE_CELLS, probe.radius_px / 2))
-    maps, distances = chart.register(points, _best_starts(chart, points, turns, probe), _COARSE_STEPS)
+    points = np.array([specimen.spaced(_COARSE_POINTS) for specimen in specimens])
+    placings, distances = chart.register(points, _best_starts(chart, points, turns, probe), _COARSE_STEPS)
     # A small specimen's own pixels may be coarser than the chart.
-    tolerances = [[_COARSE_TOLERANCE * max(1, 2 * chart.cells / specimens[index].radius_px)] for index in alike]
-    close = 1 - np.minimum(distances / tolerances, 1).mean(axis=1) >= _MIN_CLOSENESS
-    return any(
-        _coincide(specimens[index], probe, placing) for index, placing in zip(alike[close], maps[close], strict=True)
-    )
+    tolerances = [[_COARSE_TOLERANCE * max(1, 2 * chart.cells / specimen.radius_px)] for specimen in specimens]
+    return placings, 1 - np.minimum(distances / tolerances, 1).mean(axis=1) >= _MIN_CLOSENESS
 
 
 def _best_starts(chart: Chart, points: Array, turns: Array, probe: Figure) -> Array:
@@ -64,5 +68,5 @@ def _coincide(specimen: Figure, probe: Figure, placing: Array) -> bool:
         maps, distances = Chart(still, cells).register(moving.spaced(_FINE_POINTS)[None], placing[None], _FINE_STEPS)
         if (distances < tolerance).mean() < _MIN_SHARE:
             return False
-        placing = np.linalg.pinv(np.column_stack([maps[0], np.float32([0, 0, 1])]))[:, :2]
+        placing = np.linalg.pinv(np.column_stack([maps[0], np.array([0, 0, 1], np.float32)]))[:, :2]
     return True

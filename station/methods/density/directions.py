@@ -68,4 +68,4 @@ def _differences(ink: Array) -> Array:
     corners = np.flatnonzero(sees_ink)
     flat = padded.ravel()
     cells = np.array([flat[row * width + column :].take(corners) for row in range(5) for column in range(5)])
-    return np.subtract(cells[:12], cells[:12:-1], dtype=np.int32)
+    return np.asarray(np.subtract(cells[:12], cells[:12:-1], dtype=np.int32))

@@ -13,7 +13,7 @@ from station.arrays import Array
 
 Energy: TypeAlias = Callable[[Array, Array, Array], Array]
 
-# The paper gives no weights or ramps. These were chosen on a third of the writers (see docs/methods.md).
+# The paper gives no weights or ramps. These lie in a broad optimum of the error on a few writers' signatures.
 _CRISP_ANGLE, _CRISP_PROPORTION, _CRISP_IMAGE = 30.0, 20.0, 2.5
 _MUCH_ANGLE, _MUCH_PROPORTION, _LARGE_DISTANCE = 1.0, 1.3, 36.0
 
@@ -34,7 +34,7 @@ def _centroids() -> Array:
     output = np.maximum(np.minimum(high, high_strength), np.minimum(low, 1 - high_strength))
     centroids = output @ energy / output.sum(axis=1)
     # A centroid never reaches the ends of its universe, so its range is stretched over the paper's 0 to 100.
-    return np.interp(centroids, centroids[[0, -1]], [0, 100]).astype(np.float32)
+    return np.asarray(np.interp(centroids, centroids[[0, -1]], [0, 100]), np.float32)
 
 
 _CENTROIDS = _centroids()
