@@ -79,11 +79,8 @@ class Board:
         self._buttons = [(button, Contact(BUTTON_MS, True)) for button in (frames.SCAN_BUTTON, frames.CANCEL_BUTTON)]
         self._paper = Contact(PAPER_MS, paper)
         self._removals = 0
-        self._session = 0  # none
-        self._sequence = 0
-        self._silent_ms = 0
         self._reported = b""
-        self._begin_turn(0, signals.OFF, 0)
+        self._begin_session(0, 0)
 
     def step(self, elapsed_ms: int, received: bytes, from_head: bytes, scan: bool, cancel: bool, paper: bool) -> bytes:
         """One pass of the main loop. Gives what to send to the host."""
@@ -110,9 +107,11 @@ class Board:
 
     def _answer(self, frame: Frame) -> bytes:
         if frame.kind == frames.HELLO:
-            if frame.fields(frames.HELLO_BODY) == (frames.PROTOCOL,) and frame.session != self._session:
+            if frame.fields(frames.HELLO_BODY) == (frames.PROTOCOL,) and frame.session != self._greeting:
                 self._begin_session(frame.session, frame.sequence)
-            return _reply(frame, frames.WELCOME, struct.pack(frames.WELCOME_BODY, frames.PROTOCOL, *VERSION))
+            major, minor, patch = VERSION
+            body = struct.pack(frames.WELCOME_BODY, frames.PROTOCOL, major, minor, patch, self._session)
+            return _reply(frame, frames.WELCOME, body)
         if frame.kind not in (frames.COMMAND, frames.READ):
             return b""
         if not self._session or frame.session != self._session:
@@ -139,8 +138,10 @@ class Board:
         pixels = self.head.data[start : min(start + frames.ROWS_PER_FRAME * frames.HEAD_COLUMNS, IMAGE_BYTES)]
         return _reply(frame, frames.ROWS, struct.pack(frames.ROWS_BODY, *fields) + bytes(pixels))
 
-    def _begin_session(self, session: int, sequence: int) -> None:
-        self._session, self._sequence, self._silent_ms = session, sequence, 0
+    def _begin_session(self, greeting: int, sequence: int) -> None:
+        """The board numbers its sessions itself, so that no run of old frames can open one again. 0 ends it."""
+        self._greeting, self._sequence, self._silent_ms = greeting, sequence, 0
+        self._session = frames.fresh_number() if greeting else 0
         self._begin_turn(0, signals.OFF, 0)
 
     def _begin_turn(self, turn: int, signal: int, flags: int) -> None:

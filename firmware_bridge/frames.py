@@ -5,6 +5,7 @@ terminal driver or the MicroPython prompt would act on, and the Pico does base64
 """
 
 import binascii
+import os
 import struct
 
 PROTOCOL = 1
@@ -20,7 +21,7 @@ LOST = 132  # the board is not in the frame's session
 
 # Bodies, as struct formats.
 HELLO_BODY = ">B"  # protocol
-WELCOME_BODY = ">BBBB"  # protocol; the firmware's major, minor and patch
+WELCOME_BODY = ">BBBBI"  # protocol; the firmware's major, minor and patch; the session's number
 COMMAND_BODY = ">HBB"  # turn, signal, flags
 STATUS_BODY = ">HBBHB"  # turn, buttons pressed in it, paper present, times paper was removed, head
 READ_BODY = ">HB"  # turn, first row
@@ -75,6 +76,11 @@ class Parser:
             else:
                 self.damaged += 1
         return frames
+
+
+def fresh_number() -> int:
+    """For a greeting or a session. It is never 0, which stands for none."""
+    return int.from_bytes(os.urandom(4), "big") | 1
 
 
 def is_later(sequence: int, than: int) -> bool:

@@ -1,7 +1,6 @@
 """The host's side of the protocol. It takes bytes and the time, and gives bytes: the link supplies the port."""
 
 import math
-import secrets
 import struct
 from dataclasses import dataclass
 from enum import Enum
@@ -50,7 +49,7 @@ class Session:
 
     def restart(self) -> None:
         """Forget the board. A new number makes every frame still on its way meaningless."""
-        self._id = 1 + secrets.randbelow(2**32 - 1)
+        self._id = frames.fresh_number()  # our greeting's, and once welcomed the session's
         self._welcomed = False
         self._answered = self._sequence
         self._heard_at = -math.inf
@@ -115,10 +114,10 @@ class Session:
         if frame.kind == frames.LOST:
             self.restart()
         elif frame.kind == frames.WELCOME and not self._welcomed and (fields := frame.fields(frames.WELCOME_BODY)):
-            self._protocol, self._firmware = fields[0], ".".join(map(str, fields[1:]))
+            self._protocol, self._firmware = fields[0], ".".join(map(str, fields[1:4]))
             if self._protocol == frames.PROTOCOL:
                 self._welcomed, self._heard_at, self._command_due = True, now, -math.inf
-                self._answered = frame.sequence
+                self._id, self._answered = fields[4], frame.sequence
         elif frame.kind == frames.STATUS and (fields := frame.fields(frames.STATUS_BODY)):
             if frames.is_later(frame.sequence, self._answered):  # a repeat does not show that the board lives
                 self._answered, self._heard_at = frame.sequence, now

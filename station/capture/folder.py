@@ -25,6 +25,9 @@ class _File(NamedTuple):
     inode: int
     path: Path
 
+    def may_be(self, other: "_File") -> bool:
+        return self.inode == other.inode or self.path == other.path
+
 
 class _Before:
     """What the folder held at the request. Times are never compared with ours: a share has its own clock."""
@@ -33,12 +36,14 @@ class _Before:
         self._stamps = {(file.modified_ns, file.size) for file in files}
         self._openings = {file: _opening(file.path) for file in sorted(files)[-_UNDER_WAY:]}
 
-    def held(self, file: _File) -> bool:
-        """True also of one that has since grown or been renamed, but not of a new scan saved over it."""
-        return (file.modified_ns, file.size) in self._stamps or any(
-            (old.inode == file.inode or old.path == file.path) and _opening(file.path).startswith(opening)
-            for old, opening in self._openings.items()
-        )
+    def arrivals(self, files: list[_File]) -> list[_File]:
+        """Not one that has only grown or been renamed since, but a new scan that was saved over an old one."""
+        changed = [file for file in files if (file.modified_ns, file.size) not in self._stamps]
+        self._openings = {old: kept for old, kept in self._openings.items() if any(map(old.may_be, files))}
+        return sorted(file for file in changed if _is_scan(file.path) and not self._continues(file))
+
+    def _continues(self, file: _File) -> bool:
+        return any(old.may_be(file) and _opening(file.path).startswith(kept) for old, kept in self._openings.items())
 
 
 class Folder:
@@ -56,7 +61,7 @@ class Folder:
         settling: Deadline | None = None
         while not deadline.passed:
             wait.pause(_LOOK_S)
-            new = sorted(file for file in self._files() if _is_scan(file.path) and not before.held(file))
+            new = before.arrivals(self._files())
             if new != seen:
                 seen, settling = new, Deadline(self._config.settle_s)
             elif new and settling and settling.passed:

@@ -9,6 +9,7 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from station.arrays import Array
+from station.imaging.image import MM_PER_INCH
 
 COLUMNS, ROWS = 7, 9  # they fit on Letter as well as A4
 MARKER_MM, PITCH_MM = 12, 26
@@ -45,7 +46,7 @@ def page() -> PIL.Image.Image:
 
 def pdf() -> bytes:
     file = io.BytesIO()
-    page().convert("1", dither=PIL.Image.Dither.NONE).save(file, "PDF", resolution=PX_PER_MM * 25.4)
+    page().convert("1", dither=PIL.Image.Dither.NONE).save(file, "PDF", resolution=PX_PER_MM * MM_PER_INCH)
     return file.getvalue()
 
 

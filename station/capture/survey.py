@@ -10,11 +10,11 @@ from station.arrays import Array
 from station.capture import marker_sheet
 from station.capture.viewpoint import GAIN_GRID, GAIN_UNIT, Viewpoint, flatten
 from station.errors import StationError
+from station.imaging.image import MM_PER_INCH
 
-MM_PER_INCH = 25.4
 LEAST_MARKERS = 4
 MAX_ERROR_MM = 0.6  # RMS; this much bends a signature by about 1% of its length
-LEAST_DPI = 120
+LEAST_DPI, ADVISED_DPI = 120, 200
 MAX_FORESHORTENING = 2  # between the nearest and the farthest corner of the view
 _PAPER_LEVEL = 235  # leaves room for a slip that is whiter than the sheet
 
@@ -70,7 +70,7 @@ def _framing(to_mm: Array, frame_px: tuple[int, int]) -> tuple[Array, tuple[int,
     if dpi < LEAST_DPI:
         raise StationError(
             "camera_too_far",
-            f"The camera sees {dpi} dpi, and 200 is advised. Move it closer, or raise capture.width and height.",
+            f"The camera sees {dpi} dpi, and {ADVISED_DPI} is advised. Move it closer, or raise its resolution.",
         )
     cos, sin = (across - centre) / np.linalg.norm(across - centre) * dpi / MM_PER_INCH
     upright = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) @ to_mm

@@ -1,6 +1,5 @@
 """A fixed camera's view of the counter: what turns its frames into flat, evenly lit pictures of known scale."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -11,6 +10,7 @@ import numpy as np
 from station.arrays import Array
 from station.errors import StationError
 from station.imaging.image import Image
+from station.store.files import make_folder, write_private
 
 FILE_NAME = "camera.json"
 GAIN_UNIT = 64  # gains are bytes, so that lighting a frame needs no floating-point copy of it
@@ -41,18 +41,15 @@ class Viewpoint(msgspec.Struct, frozen=True):
         return Image(cv2.multiply(flat, gains, dst=flat, scale=1 / GAIN_UNIT), self.dpi)
 
     def save(self, state_dir: Path) -> Path:
-        path, draft = state_dir / FILE_NAME, state_dir / f"{FILE_NAME}.new"
+        path = state_dir / FILE_NAME
         try:
-            state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(msgspec.json.encode(self))
-                file.flush()
-                os.fsync(file.fileno())
-            return draft.replace(path)
+            make_folder(state_dir)
+            write_private(path, msgspec.json.encode(self))
         except OSError as error:
             raise StationError(
-                "cannot_write", f"{path} cannot be written ({error.strerror}). Run this as the station's user."
+                "cannot_write", f"{path} cannot be written ({error.strerror}). Run this with sudo."
             ) from error
+        return path
 
     @classmethod
     def load(cls, state_dir: Path) -> "Viewpoint | None":

@@ -1,0 +1,3 @@
+from tests.bridge.fixtures import board
+
+__all__ = ["board"]

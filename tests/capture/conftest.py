@@ -1,0 +1,3 @@
+from tests.capture.fixtures import glass, program
+
+__all__ = ["glass", "program"]
