@@ -12,7 +12,7 @@ from station.methods.density.directions import DIRECTIONS, Densities
 from station.methods.density.fixed import FRACTION_BITS, ONE
 
 # Specimens that disagree with one another have a low mean of their own, and any probe would reach a share of that.
-_LEAST_TYPICAL = ONE // 2
+_LEAST_TYPICAL = 3 * ONE // 5
 
 
 @dataclass(frozen=True)
