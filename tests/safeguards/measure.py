@@ -13,7 +13,9 @@ import numpy as np
 from station import UnusableImage, read_image
 from station.imaging.extract import extract
 from station.safeguards import referral_reasons
+from station.safeguards.simplicity import is_too_simple
 from tests.safeguards.copies import COPIES
+from tests.safeguards.marks import MARKS, mark
 
 SPECIMENS = 10
 
@@ -42,3 +44,5 @@ def measure(writers):
 if __name__ == "__main__":
     for corpus in sorted(Path(sys.argv[1]).iterdir()):
         print(corpus.name, dict(measure(sorted(corpus.iterdir())[2::3])), flush=True)
+    rng = np.random.default_rng(2)
+    print("too simple, of 50:", {name: sum(is_too_simple(mark(name, rng)) for _ in range(50)) for name in MARKS})
