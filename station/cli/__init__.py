@@ -1,6 +1,7 @@
 """The `sigstation` command. Each subcommand is a module that defines `command`, imported only when it runs."""
 
 import os
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -24,6 +25,7 @@ COMMANDS = {
     "calibrate": "Fix a camera's scale, perspective and lighting.",
     "evaluate": "Measure methods on a folder of signatures.",
     "train": "Refit a method and its thresholds.",
+    "papers": "Repeat the two papers' experiments.",
     "bench": "Time each stage, method and interface.",
 }
 
@@ -51,6 +53,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except StationError as error:
             raise _Failure(f"{error.message} [{error.code}]") from error
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except OSError as error:
+            raise _Failure(str(error)) from error
+        except Exception as error:
+            # Python's own status for a crash is 1, which from `compare` would mean a verdict.
+            raise _Failure(f"{traceback.format_exc()}This is a fault in the program. [internal_error]") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

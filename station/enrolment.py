@@ -1,0 +1,53 @@
+"""The review of a signer's specimens before they are stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from station.imaging.signature import Signature
+from station.policy import Outcome
+from station.safeguards import distinct
+from station.verifier import Result, Verifier
+
+_PEERS = 6  # each specimen meets this many others, so that the work grows in step with the specimens
+_PLAINLY_A_STRANGER = 0.25  # this share of strangers matches its nearest peer as well as it does
+
+
+@dataclass(frozen=True)
+class Finding:
+    specimen: int  # an index into the specimens reviewed
+    code: str
+    message: str
+    refused: bool = False
+
+
+def review(verifier: Verifier, specimens: Sequence[Signature]) -> list[Finding]:
+    """Warn of duplicates and odd ones. Refuse one only where it is a stranger to others that agree among themselves."""
+    kept = distinct(specimens)
+    findings = [
+        Finding(index, "duplicate_specimen", "It is a copy of another specimen, and counts once. Take a fresh one.")
+        for index in range(len(specimens))
+        if index not in kept
+    ]
+    nearest = _nearest_peers(verifier, [specimens[index] for index in kept])
+    agreeing = sum(result.stranger_share <= verifier.policy.strangers_accepted for result in nearest)
+    for index, result in zip(kept, nearest, strict=False):
+        if result.stranger_share >= _PLAINLY_A_STRANGER and agreeing > len(kept) / 2:
+            message = "It looks like another person's signature. Check whose it is, and enrol without it."
+            findings.append(Finding(index, "another_signer", message, refused=True))
+        elif result.outcome is Outcome.REJECT:
+            message = "It does not look like the other specimens. Check it by eye, and replace it if it is a poor one."
+            findings.append(Finding(index, "unlike_others", message))
+    return sorted(findings, key=lambda finding: finding.specimen)
+
+
+def _nearest_peers(verifier: Verifier, specimens: Sequence[Signature]) -> list[Result]:
+    """Each specimen's best verdict against one other; nothing for a specimen that stands alone."""
+    count = len(specimens)
+    if count < 2:
+        return []
+    alone = [verifier.enrol([specimen]) for specimen in specimens]
+    steps = range(1, min(count, _PEERS + 1))
+    return [
+        max((verifier.verify(alone[(index + step) % count], probe) for step in steps), key=lambda result: result.score)
+        for index, probe in enumerate(specimens)
+    ]
