@@ -1,0 +1,97 @@
+"""An MQTT client with the configured protocol, TLS and credentials."""
+
+import queue
+import socket
+import ssl
+import uuid
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTv5, MQTTv311
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from station.config.schema import MqttConfig
+from station.errors import StationError
+
+
+def new_client(config: MqttConfig, client_id: str, reconnect: bool = False) -> Client:
+    """Not yet connected. Its session is clean: a request sent while a station was away must not start a scan later."""
+    protocol = MQTTv5 if config.protocol == "5" else MQTTv311
+    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=reconnect)
+    try:
+        if config.uses_tls:
+            context = ssl.create_default_context(cafile=config.ca_file)
+            if config.cert_file:
+                context.load_cert_chain(config.cert_file, config.key_file, password="")  # never prompt
+            client.tls_set_context(context)
+        if config.username:
+            password = config.password_file.read_text("utf-8-sig").rstrip("\r\n") if config.password_file else None
+            client.username_pw_set(config.username, password)
+    except (OSError, ValueError) as error:
+        raise StationError(
+            "bad_credentials",
+            f"A certificate, key or password file cannot be used ({error}). "
+            "Certificates and keys must be PEM files, and the key must match and have no passphrase.",
+        ) from error
+    client.on_socket_open = _send_at_once
+    return client
+
+
+def try_credentials(config: MqttConfig) -> None:
+    """Raises if they cannot be loaded. Those that only systemd supplies are passed over outside the unit."""
+    if all(path.exists() for path in (config.ca_file, config.cert_file, config.key_file, config.password_file) if path):
+        new_client(config, "trial")
+
+
+def _send_at_once(_client: Client, _data: object, connection: Any) -> None:
+    # Nagle's algorithm would add some 40 ms to each reply.
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def dial(client: Client, config: MqttConfig) -> None:
+    where = f"{config.host}:{config.broker_port}"
+    try:
+        client.connect(config.host, config.broker_port, config.keepalive_s)
+    except ssl.SSLError as error:
+        raise StationError(
+            "tls_failed",
+            f"TLS with the broker at {where} failed ({error}). Check mqtt.ca_file, the host and the clock.",
+        ) from error
+    except OSError as error:
+        raise StationError(
+            "broker_unreachable",
+            f"The broker at {where} cannot be reached ({error}). Check that it runs, and mqtt.host, port and tls.",
+        ) from error
+
+
+def refused(reason: object) -> StationError:
+    return StationError(
+        "broker_refused",
+        f"The broker did not let this client in ({reason}). Check its certificate or password, mqtt.tls and protocol.",
+    )
+
+
+def connect(config: MqttConfig, timeout_s: float = 5) -> Client:
+    """A connected client for a command, with its network thread running. Its id is new, so it evicts no station."""
+    client = new_client(config, f"sigstation-{uuid.uuid4().hex[:12]}", reconnect=True)
+    client.connect_timeout = timeout_s
+    client.reconnect_delay_set(1, 2)
+    answers: queue.SimpleQueue[ReasonCode | str] = queue.SimpleQueue()
+    client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.put(reason)
+    client.on_disconnect = lambda *_: answers.put("it closed the connection")
+    dial(client, config)
+    client.loop_start()
+    try:
+        answer = answers.get(timeout=timeout_s)
+    except queue.Empty:
+        answer = "it did not answer"
+    client.on_connect = client.on_disconnect = None
+    if isinstance(answer, str) or answer.is_failure:
+        hang_up(client)
+        raise refused(answer)
+    return client
+
+
+def hang_up(client: Client) -> None:
+    client.disconnect()
+    client.loop_stop()

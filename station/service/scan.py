@@ -1,0 +1,55 @@
+"""A capture under way. It has a thread of its own, so the worker can prepare specimens and answer others meanwhile."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from station.counter import Area, Capture, Counter
+from station.errors import StationError
+from station.imaging.form import Form
+
+
+class Scan:
+    def __init__(
+        self,
+        counter: Counter,
+        form: Form | None,
+        customer: str | None,
+        check_in_time: Callable[[], None],
+        on_end: Callable[[], None],
+    ) -> None:
+        """`check_in_time` raises once the request has expired. It and `on_end` are called on the scan's thread."""
+        self._hung_at = time.monotonic() + counter.longest_capture_s
+        self._cancel = threading.Event()
+        self._ending: Capture | Exception | None = None
+        self._abandoned: Exception | None = None
+        area = Area(form.width_mm, form.height_mm) if form else None
+
+        def capture() -> None:
+            try:
+                self._ending = counter.capture(area, customer, self._cancel, check_in_time)
+            except Exception as error:  # noqa: BLE001 (`picture` raises it again on the worker's thread)
+                self._ending = error
+            on_end()
+
+        threading.Thread(target=capture, name="capture", daemon=True).start()
+
+    @property
+    def hung(self) -> bool:
+        return self._ending is None and time.monotonic() > self._hung_at
+
+    def abandon(self, cause: Exception) -> None:
+        """The request ends with this error, even if the picture has just been taken."""
+        self._abandoned = self._abandoned or cause
+        self._cancel.set()
+
+    def picture(self) -> Capture:
+        """Once the scan has ended, or has hung."""
+        ending = self._abandoned or self._ending or capture_hung()
+        if isinstance(ending, Exception):
+            raise ending
+        return ending
+
+
+def capture_hung() -> StationError:
+    return StationError("capture_hung", "The capture device has stopped answering. Replug it, and restart the station.")

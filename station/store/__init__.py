@@ -1,0 +1,1 @@
+"""Specimens, the audit log and the outbox, in one SQLite file."""

@@ -1,0 +1,97 @@
+"""Generated signatures, and shortcuts that the service's tests share."""
+
+import io
+import time
+from functools import cache
+
+import PIL.Image
+from click.testing import CliRunner
+
+from station import Verifier, read_image, synthetic
+from station.cli import main
+from station.store.store import Store
+
+genuine = cache(synthetic.genuine)
+WRITER, STRANGER = 1, 2
+
+
+def specimens(writer=WRITER):
+    return [genuine(writer, sample) for sample in range(5)]
+
+
+@cache
+def verifier():
+    return Verifier()
+
+
+@cache
+def cleaned(writer=WRITER):
+    return [verifier().extract(read_image(file)).to_png() for file in specimens(writer)]
+
+
+@cache
+def clear_case(outcome, writer=WRITER):
+    """A probe to which the verifier itself gives this outcome, so that refitting the model moves no test here."""
+    reference = verifier().enrol(verifier().extract(read_image(file)) for file in specimens(writer))
+    for index in range(5, 45):
+        probe = genuine(writer, index) if outcome == "accept" else genuine(writer + index, 0)
+        if verifier().verify(reference, verifier().extract(read_image(probe))).outcome == outcome:
+            return probe
+    raise AssertionError(f"none of 40 clear cases got the outcome {outcome}")
+
+
+def put_on_file(daemon, signer, writer=WRITER):
+    with Store.open(daemon.config) as store:
+        store.signers.put(signer, cleaned(writer), {})
+    return signer
+
+
+def audit_entries(daemon, kind=None):
+    with Store(daemon.config) as store:
+        return [entry for entry in store.audit.entries() if kind in (None, entry.row.kind)]
+
+
+def outbox_depth(daemon):
+    with Store(daemon.config) as store:
+        return store.outbox.depth()
+
+
+def sigstation(config_path, *arguments, status=0):
+    """Runs a command, and returns what it printed."""
+    result = CliRunner().invoke(main, [*map(str, arguments), "--config", str(config_path)], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def as_files(folder, images):
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{index}.png" for index in range(len(images))]
+    for path, image in zip(paths, images, strict=True):
+        path.write_bytes(image)
+    return paths
+
+
+def lay_on_glass(path, image):
+    """As SANE's pnm backend reads it."""
+    picture = PIL.Image.open(io.BytesIO(image))
+    scale = 255 / picture.info["dpi"][0]  # what that backend reports when asked for 256 dpi
+    picture.convert("L").resize((round(picture.width * scale), round(picture.height * scale))).save(path, "PPM")
+
+
+def outcome(reply):
+    """The outcome, or the error's code."""
+    return reply["result"]["outcome"] if reply["status"] == "ok" else reply["error"]["code"]
+
+
+def error_code(reply):
+    assert reply["status"] == "error", reply
+    assert reply["error"]["message"].endswith(".")
+    return reply["error"]["code"]
+
+
+def eventually(condition, timeout_s=30):
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
