@@ -9,7 +9,7 @@ OUTCOMES = (ACCEPT, REFER, REJECT, RECAPTURE, ERROR)  # the cancel button clears
 # By signal: its name; the lamps lit at each step, as a digit, repeated; the buzzer at each step, played once.
 PATTERNS = (
     ("off", "0", ""),
-    ("armed", "2000000000000000", ""),  # a wink every two seconds
+    ("armed", "20000000", ""),  # a wink each second
     ("busy", "2020200000", ""),  # three winks
     ("accept", "1", "1"),  # the only steady light
     ("refer", "22220000", "101"),  # slow flashes

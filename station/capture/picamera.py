@@ -43,6 +43,6 @@ class PiCamera:
             frame = cv2.imdecode(np.frombuffer(finished.output, np.uint8), cv2.IMREAD_COLOR_RGB) if whole else None
             if frame is None:
                 raise StationError(
-                    "camera_failed", f"rpicam-still gave no picture. Try `rpicam-hello`. ({finished.complaint})"
+                    "camera_failed", f"rpicam-still gave no picture ({finished.complaint}). Try `rpicam-hello`."
                 )
             yield frame

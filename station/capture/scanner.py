@@ -84,7 +84,7 @@ class Scanner:
             finished = run()
         if finished.status:
             code, message = _fault(finished)
-            raise StationError(code, f"{message} ({finished.complaint or f'exit status {finished.status}'})")
+            raise StationError(code, message.replace(". ", f" ({finished.complaint or finished.status}). ", 1))
         return finished.output
 
     def _follow_replug(self, deadline: Deadline, wait: Wait) -> bool:

@@ -16,7 +16,7 @@ CONNECT_S = SILENCE_S + 1  # how long a request waits for a board that may only 
 _SIGNALS = {name: signal for signal, (name, _, _) in enumerate(signals.PATTERNS)}
 _PORT_FAULTS = {
     errno.EACCES: ("bridge_denied", "The station may not open {port}. Install the udev rules and replug the board."),
-    errno.EAGAIN: ("bridge_in_use", "Another program holds {port}. Stop it."),
+    errno.EAGAIN: ("bridge_in_use", "A running station or another program holds {port}. Stop it first."),
 }
 
 
@@ -37,7 +37,7 @@ class Panel:
     def await_board(self, wait: Wait) -> None:
         deadline = Deadline(CONNECT_S)
         while not self.link.view().online:
-            if deadline.passed:
+            if deadline.passed or self.link.port_error in _PORT_FAULTS:  # waiting mends neither
                 raise self._fault(self.link.view())
             wait.pause()
 

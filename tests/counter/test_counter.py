@@ -151,9 +151,10 @@ def test_with_no_paper_sensor_the_picture_gives_a_left_slip_away(board, bridged,
     for png, code in ((FIRST, None), (FIRST, "slip_left_on_glass"), (SECOND, None)):
         put_on(glass, png)
         capture = start(counter, customer="a")
-        time.sleep(0.15)
-        press_when_armed(board)
+        eventually(lambda: (view := counter._panel.link.view()).signal == signals.ARMED and view.acknowledged)
+        board.press(wiring.SCAN_BUTTON)
         assert getattr(capture.exception(20), "code", None) == code
+        time.sleep(0.1)  # the button comes up
 
 
 def test_an_unplug_while_armed_starts_nothing_and_the_request_survives_it(board, bridged, start):

@@ -1,0 +1,38 @@
+"""What one check found."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+
+from station.errors import StationError
+
+# The station works in spite of these.
+_WARNINGS = {
+    "bridge_in_use",
+    "camera_uncalibrated",
+    "certificate_expiring",
+    "clock_unsynchronised",
+    "disk_low",
+    "no_tls",
+}
+_SENTENCE_END = re.compile(r"(?<=\.) (?![^(]*\))")  # outside brackets, which hold another program's words
+
+
+class Finding(msgspec.Struct, frozen=True):
+    check: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    code: str | None = None
+    remedy: str | None = None
+
+
+def attempt(check: str, action: Callable[[], str]) -> Finding:
+    """The action says what it found, or raises with the cause and then the next step."""
+    try:
+        return Finding(check, "ok", action())
+    except StationError as error:
+        cause, *remedy = _SENTENCE_END.split(error.message, maxsplit=1)
+        status: Literal["warning", "failed"] = "warning" if error.code in _WARNINGS else "failed"
+        return Finding(check, status, cause, error.code, remedy[0] if remedy else cause)
