@@ -6,6 +6,7 @@ DATA ?= ../shared
 WORK ?= build/work
 
 BIN := $(abspath $(VENV))/bin
+TRAIN := $(BIN)/sigstation train $(DATA)/signatures --seed 0 --work $(WORK) --out station/models
 # Debian keeps mosquitto in /usr/sbin, which is not on an ordinary user's path.
 export PATH := $(BIN):$(PATH):/usr/sbin
 
@@ -39,7 +40,9 @@ yardstick: $(VENV)/.with-train ## Time the default method beside SigNet's forwar
 models: $(VENV)/.with-train ## Rebuild every shipped model from DATA
 	.ci/need-packages fonts-dejavu fonts-liberation fonts-lohit-deva fonts-urw-base35
 	$(BIN)/python -m station.lab.fit.imaging $(DATA) station/models/imaging
-	$(BIN)/sigstation train $(DATA)/signatures --method all --seed 0 --work $(WORK) --out station/models
+	$(TRAIN) --method elastic
+	$(TRAIN) --writers 20 --specimens 1,2,3,5,10 --method density \
+		--method snake-crisp-mlp --method snake-crisp-ts --method snake-fuzzy-mlp --method snake-fuzzy-ts
 
 wheels: $(VENV)/.with-dev ## Gather the wheels for an install with no network
 	systemd/wheels.sh

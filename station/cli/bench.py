@@ -1,0 +1,85 @@
+"""`sigstation bench`."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+import msgspec
+
+from station.cli.lab_options import FOLDER
+from station.errors import StationError
+from station.lab.bench.cases import Case, cases_of, generate
+from station.lab.bench.interfaces import time_command_line, time_mqtt
+from station.lab.bench.signet import YARDSTICK, forward_pass
+from station.lab.bench.stages import FILE_TO_VERDICT, time_imaging, time_method
+from station.lab.bench.timing import Timing
+from station.lab.corpus import read_folder
+from station.lab.workers import open_lab
+from station.methods import METHODS
+from station.verifier import Verifier
+
+_PARTS = ("imaging", "methods", "command-line", "mqtt")
+_LINE = "{:<22} {:<34} {:>6} {:>10} {:>9} {:>8} {:>10}"
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("folder", type=FOLDER, required=False)
+@click.option("--method", "methods", type=click.Choice(METHODS), multiple=True, help="May be repeated.  [default: all]")
+@click.option("--only", "parts", type=click.Choice(_PARTS), multiple=True, help="Time only this. May be repeated.")
+@click.option("--rounds", type=click.IntRange(min=1), default=200, help="Of each quick step; slow ones get fewer.")
+@click.option("--yardstick", is_flag=True, help="Time SigNet's forward pass beside the first method. Needs PyTorch.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+def command(
+    folder: Path | None, methods: tuple[str, ...], parts: tuple[str, ...], rounds: int, yardstick: bool, as_json: bool
+) -> None:
+    """Time each stage, method and interface on one thread, with generated signatures or those in FOLDER.
+
+    FOLDER is laid out as for `evaluate`. The command line and MQTT are timed with the first method.
+    """
+    if yardstick and parts and "methods" not in parts:
+        raise click.UsageError("--yardstick is timed beside a method: add --only methods.")
+    device = f"{platform.machine()}, Python {platform.python_version()}"
+    signatures = click.format_filename(folder) if folder else "generated"
+    with open_lab(jobs=1) as lab:
+        cases = cases_of(read_folder(folder or generate(lab.work / "generated"), lab.work))
+        measuring = _timings(cases, methods or METHODS, parts or _PARTS, rounds, yardstick, lab.work)
+        if as_json:
+            report = {"format": 1, "device": device, "signatures": signatures, "timings": list(measuring)}
+            click.echo(msgspec.json.format(msgspec.json.encode(report)))
+        else:
+            click.echo(f"{device}; signatures: {signatures}\n")
+            _print(measuring)
+
+
+def _timings(
+    cases: Sequence[Case], methods: Sequence[str], parts: Sequence[str], rounds: int, yardstick: bool, work: Path
+) -> Iterator[Timing]:
+    beside = {YARDSTICK: forward_pass()} if yardstick else {}
+    if "imaging" in parts:
+        yield from time_imaging(cases, rounds)
+    for method in methods if "methods" in parts else ():
+        try:
+            verifier = Verifier(method)
+        except StationError as error:
+            if method == methods[0]:
+                raise
+            click.echo(f"{method} is left out. {error.message}", err=True)  # a station need not have every extra
+        else:
+            yield from time_method(verifier, cases, rounds, beside if method == methods[0] else {})
+    if "command-line" in parts:
+        yield from time_command_line(methods[0], cases, rounds)
+    if "mqtt" in parts:
+        yield from time_mqtt(methods[0], cases, rounds, work)
+
+
+def _print(timings: Iterator[Timing]) -> None:
+    """Line by line, since a small device takes minutes over the whole."""
+    click.echo(_LINE.format("", "", "Rounds", "Median ms", "99% ms", "CPU ms", "Memory MB"))
+    medians: dict[str, float] = {}
+    for each in timings:
+        milliseconds = ("-" if ms is None else f"{ms:.2f}" for ms in (each.median_ms, each.p99_ms, each.cpu_ms))
+        click.echo(_LINE.format(each.group, each.name, each.rounds, *milliseconds, each.memory_mb))
+        medians.setdefault(each.name, each.median_ms)
+    if YARDSTICK in medians:
+        click.echo(f"\nFile to verdict takes {medians[FILE_TO_VERDICT] / medians[YARDSTICK]:.2f} times the yardstick.")

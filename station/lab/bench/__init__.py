@@ -1,0 +1,1 @@
+"""Time each stage, method and interface on this device."""
