@@ -41,6 +41,12 @@ def time_mqtt(method: str, cases: Sequence[Case], rounds: int, folder: Path) -> 
     }
     signers = {case.specimens: f"signer-{index}" for index, case in enumerate(cases)}
     turns = [cases[turn % len(cases)] for turn in range(rounds)]
+    # Whether the specimens are sent, and the requests. The station keeps the last few signers prepared.
+    ways = [
+        ("stored specimens", False, turns),
+        ("the same signer again", False, sorted(turns, key=lambda case: signers[case.specimens])),
+        ("specimens in the request", True, turns),
+    ]
     launcher = Mosquitto if mosquitto_program() else EmbeddedBroker
     group = "MQTT" if launcher is Mosquitto else "MQTT (embedded broker)"
     with launcher(folder) as broker:
@@ -52,9 +58,9 @@ def time_mqtt(method: str, cases: Sequence[Case], rounds: int, folder: Path) -> 
             with daemon.caller() as caller:
                 for specimens in dict.fromkeys(case.specimens for case in turns):
                     _ask(caller, pid, "enrol", signer=signers[specimens], images=_files(specimens))
-                for name, sent in (("stored specimens", False), ("specimens in the request", True)):
+                for name, sent, requests in ways:
                     times = []
-                    for specimens, probe in turns:
+                    for specimens, probe in requests:
                         request = {"signer": signers[specimens], "image": probe.path.read_bytes()}
                         references = {"references": _files(specimens)} if sent else {}
                         times.append(_ask(caller, pid, "verify", **request, **references))
