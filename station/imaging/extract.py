@@ -1,21 +1,95 @@
-"""From an image to its one cleaned signature."""
+"""From an image to its cleaned signature: flatten the paper, find the mark, part it from print, judge it, level it."""
 
-from station.imaging.finish import finished
+from collections.abc import Iterable
+from dataclasses import replace
+
+from station.errors import StationError, UnusableImage
+from station.imaging.find import as_crop, candidates
 from station.imaging.form import Form
 from station.imaging.image import Image
-from station.imaging.ink import ink_of, lifted, marks_of
-from station.imaging.page import page_of
-from station.imaging.quality import check_resolution, why_empty
-from station.imaging.signature import Signature
+from station.imaging.ink import ink_of, marks_of
+from station.imaging.mark import Mark
+from station.imaging.page import Page, page_of
+from station.imaging.quality import check_resolution, shows_ink, why_empty
+from station.imaging.reasons import unusable
+from station.imaging.signature import DPI, Signature
+from station.imaging.zones import marks_in_zones
+
+_SLIP_INCHES = 4.7  # a document whose short side is less has a front and a back, not pages
 
 
 def extract(image: Image, form: Form | None = None, zone: str | None = None) -> Signature:
-    page = page_of(image)
-    check_resolution(page)
-    ink = ink_of(page.darkness)
-    marks = marks_of(ink)
+    """The one signature on a crop or a document. Raises UnusableImage where there is none, or no telling which."""
+    if form is None:
+        if zone is not None:
+            raise StationError("unknown_zone", f"The zone {zone!r} belongs to no form. Name the form too.")
+        return _archived(image) if image.cleaned else _only_mark(image).signature()
+    results = list(extract_zones(image, form, form.zones if zone is None else [zone]).values())
+    signed = [
+        result for result in results if isinstance(result, Signature) or result.reason not in ("blank", "only_print")
+    ]
+    if len(signed) > 1:
+        raise unusable("several_zones")
+    result = (signed or results)[0]
+    if isinstance(result, UnusableImage):
+        raise result
+    return result
+
+
+def extract_zones(image: Image, form: Form, zone_names: Iterable[str]) -> dict[str, Signature | UnusableImage]:
+    """The signature in each named zone, or why there is none. No mark is given to two zones."""
+    names = list(zone_names)
+    for name in names:
+        if name not in form.zones:
+            raise StationError("unknown_zone", f"The form has no zone {name!r}. Its zones: {', '.join(form.zones)}.")
+    try:
+        page = _page(image, trim=False)
+        if not shows_ink(page):
+            raise why_empty(page)
+        marks = marks_in_zones(page, form, names)
+    except UnusableImage as error:
+        return dict.fromkeys(names, error)
+    return {name: _judged(mark) for name, mark in marks.items()}
+
+
+def _page(image: Image, trim: bool = True) -> Page:
+    check_resolution(image)
+    return page_of(image, trim)
+
+
+def _judged(mark: Mark | UnusableImage) -> Signature | UnusableImage:
+    try:
+        return mark.signature() if isinstance(mark, Mark) else mark
+    except UnusableImage as error:
+        return error
+
+
+def _only_mark(image: Image) -> Mark:
+    page = _page(image)
+    marks = candidates(page)
+    if marks and not page.sized and as_crop(page):
+        page = page_of(image, scale=page.scale * marks[0].typical_scale())
+        marks = candidates(page)
+    # The back of a cheque bears the payee's signature, which must never stand in for the drawer's.
+    if image.dpi and min(image.pixels.shape[:2]) / image.dpi > _SLIP_INCHES:
+        for later in image.later_pages:
+            marks += candidates(page_of(later())) if len(marks) < 2 else []
+    if len(marks) > 1:
+        if (
+            marks[0].ink is marks[1].ink
+        ):  # a blot or a blur may have parted one signature, and is then the fault to name
+            replace(marks[0], pieces=marks[0].pieces | marks[1].pieces).signature()
+        raise unusable("ambiguous")
     if not marks:
         raise why_empty(page)
-    if image.cleaned:
-        return Signature(image.pixels, page.sized, image.bilevel)
-    return finished(page, *lifted(ink, marks[0]), ink.grain)
+    return marks[0]
+
+
+def _archived(image: Image) -> Signature:
+    """A signature that was cleaned before comes back unchanged. Anyone can label a file so, and it is judged again."""
+    page = page_of(Image(image.pixels, DPI))
+    ink = ink_of(page.darkness)
+    if not (marks := marks_of(ink)):
+        raise why_empty(page)
+    Mark(page, ink, marks[0]).signature()
+    return Signature(image.pixels, image.dpi is not None, image.bilevel)

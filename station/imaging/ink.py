@@ -15,6 +15,7 @@ _LEAST_DARKNESS = 8  # below this is show-through and the ripple of JPEG
 _HALO_PX = 2  # the soft edge kept round each stroke
 _DOT_PX = 5  # masses are in pixels of full ink; the lightest dot of a pen
 _STROKE_PX = 40  # lighter pieces may belong to a signature, but do not extend it
+_MARK_PX = 90  # a stroke of 3 mm; anything less is dirt
 _MOST_PIECES = 400
 
 
@@ -25,13 +26,19 @@ class Ink:
     darkness: Array
     level: int  # the darkness of full ink
     grain: float  # the paper's noise, as a standard deviation
+    faint: Array  # 0/255, everything that may be ink
     labels: Array  # int32, each piece with its halo
     boxes: Array  # left, top, right, bottom
     masses: Array  # 0 for a piece that is nowhere firm
 
-    def mask(self, chosen: Array) -> Array:
-        """0/255, from a truth value for each piece."""
-        return np.asarray((chosen * np.uint8(255)).take(self.labels))
+    def share_in(self, box: Box) -> Array:
+        """How much of each piece's darkness lies in a box."""
+        part = box.within(self.darkness).slices
+        return np.asarray(self.sums(self.darkness[part], part) / self.sums(self.darkness).clip(1))
+
+    def sums(self, values: Array, part: tuple[slice, slice] = np.s_[:, :]) -> Array:
+        places = (values != 0) & (self.labels[part] != 0)
+        return np.bincount(self.labels[part][places], values[places], len(self.masses))
 
     def box(self, chosen: Array) -> Box:
         return Box.between(*self.boxes[chosen, :2].min(axis=0), *self.boxes[chosen, 2:].max(axis=0))
@@ -52,8 +59,8 @@ def ink_level(counts: Array, grain: float = 0) -> int:
 
 def grain_of(darkness: Array) -> float:
     """Paper's darkness is noise cut off at zero, whose 70th percentile is half a deviation; ink seldom covers 30%."""
-    tiles = sample(darkness)
-    return min(2.0 * quantile(histogram(tiles), 0.7), 8.0 * quantile(histogram(tiles), 0.58) + 2)
+    counts = histogram(sample(darkness))
+    return min(2.0 * quantile(counts, 0.7), 8.0 * quantile(counts, 0.58) + 2)
 
 
 def ink_of(darkness: Array, grain: float | None = None) -> Ink:
@@ -67,7 +74,7 @@ def ink_of(darkness: Array, grain: float | None = None) -> Ink:
     masses = np.bincount(owners, darkness.ravel()[places], count) / max(level, 1)
     firm = np.bincount(owners[smooth.ravel()[places] > _FIRM * level], minlength=count) > 0
     boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-    return Ink(darkness, level, grain, labels, boxes, masses * firm)
+    return Ink(darkness, level, grain, faint, labels, boxes, masses * firm)
 
 
 def marks_of(ink: Ink) -> list[Array]:
@@ -76,7 +83,7 @@ def marks_of(ink: Ink) -> list[Array]:
     masses, boxes = ink.masses[pieces], ink.boxes[pieces]
     apart = np.maximum(boxes[:, None, :2] - boxes[None, :, 2:], boxes[None, :, :2] - boxes[:, None, 2:]).clip(0)
     # Words stand further apart than a dot from its letter, and further along the line than across it.
-    reach = 14 + 7 * np.sqrt(np.minimum(np.minimum.outer(masses, masses), 1200))
+    reach = 26 + 6.7 * np.sqrt(np.minimum(np.minimum.outer(masses, masses), 1200))
     near = np.hypot(apart[..., 0], 1.6 * apart[..., 1]) <= reach
     strokes, free = masses >= _STROKE_PX, np.ones(len(pieces), bool)
     marks = []
@@ -88,7 +95,8 @@ def marks_of(ink: Ink) -> list[Array]:
         marks.append(np.zeros(len(ink.masses), bool))
         marks[-1][pieces[members]] = True
     dust = _dust_mass(ink, marks)
-    return sorted((mark & (ink.masses > dust) for mark in marks), key=lambda mark: -ink.masses[mark].sum())
+    marks = [mark & (ink.masses > dust) for mark in marks if ink.masses[mark].sum() >= _MARK_PX]
+    return sorted(marks, key=lambda mark: -ink.masses[mark].sum())
 
 
 def _dust_mass(ink: Ink, marks: list[Array]) -> float:

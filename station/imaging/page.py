@@ -1,11 +1,13 @@
 """An image at the working resolution, with its paper, tint and shadows taken away."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from station.arrays import Array
+from station.imaging.geometry import mapped, shift, zoom
 from station.imaging.image import Box, Image
 from station.imaging.resolution import resampled
 from station.imaging.signature import DPI
@@ -26,27 +28,60 @@ class Page:
     paper: Array  # uint8, the same shape: the brightness of the paper under the ink
     colour: Array | None  # uint8 RGB, the same shape; None for a grey image
     scale: float  # these pixels for one of the image's
-    origin: tuple[int, int]  # where they begin in the image
+    to_image: Array  # 3 x 3: from a point of these pixels to the image's
     sized: bool
     bilevel: bool
 
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.darkness.shape[1], self.darkness.shape[0])
+
     def in_image(self, box: Box) -> Box:
-        edges = (edge / self.scale for edge in (box.x, box.y, box.right, box.bottom))
-        return Box.between(*edges).moved(*self.origin)
+        return mapped(box, self.to_image)
+
+    def window(self, box: Box) -> "Page":
+        return self._changed(lambda plane, _: plane[box.slices], shift(-box.x, -box.y))
+
+    def warped(self, matrix: Array, box: Box) -> "Page":
+        """What lies in a box after a 3 x 3 affine map. Strokes are resampled with care, the rest cheaply."""
+        matrix = shift(-box.x, -box.y) @ matrix
+        # The maps here are between pixels' corners, and OpenCV's between their centres.
+        centred = (shift(-0.5, -0.5) @ matrix @ shift(0.5, 0.5))[:2]
+
+        def warp(plane: Array, strokes: bool) -> Array:
+            method, border = (
+                (cv2.INTER_CUBIC, cv2.BORDER_CONSTANT) if strokes else (cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
+            )
+            return cv2.warpAffine(plane, centred, (box.width, box.height), flags=method, borderMode=border)
+
+        return self._changed(warp, matrix)
+
+    def _changed(self, change: Callable[[Array, bool], Array], matrix: Array) -> "Page":
+        return replace(
+            self,
+            darkness=change(self.darkness, True),
+            paper=change(self.paper, False),
+            colour=None if self.colour is None else change(self.colour, False),
+            to_image=self.to_image @ np.linalg.inv(matrix),
+        )
 
 
-def page_of(image: Image, trim: bool = True) -> Page:
-    """With `trim`, empty white margins are cut first, since most of a crop's cost is in its paper."""
+def page_of(image: Image, trim: bool = True, scale: float | None = None) -> Page:
+    """With `trim`, empty white margins are cut first, since most of a crop's cost is in its paper.
+
+    `scale` replaces the first guess at an image of unknown resolution.
+    """
     grey = grey_of(image.pixels)
     area = Box(0, 0, grey.shape[1], grey.shape[0])
     if trim and (marked := Box(*cv2.boundingRect(below(grey, _WHITE)))).area:
         area = marked.grown(_RIM_PX).within(grey)
-    dpi = image.dpi or _guessed_dpi(grey)
-    scale = min(DPI / dpi, _LONGEST_PX / max(area.width, area.height))
+    scale = min(scale or DPI / (image.dpi or _guessed_dpi(grey)), _LONGEST_PX / max(area.width, area.height))
     bilevel = image.bilevel or _two_toned(grey[area.slices])
     grey = resampled(grey[area.slices], scale, bilevel)
     colour = resampled(image.pixels[area.slices], scale) if image.pixels.ndim == 3 else None
-    return Page(*flattened(grey), colour, scale, (area.x, area.y), image.dpi is not None, bilevel)
+    return Page(
+        *flattened(grey), colour, scale, shift(area.x, area.y) @ zoom(1 / scale), image.dpi is not None, bilevel
+    )
 
 
 def grey_of(pixels: Array) -> Array:

@@ -4,31 +4,45 @@ import cv2
 
 from station.arrays import Array
 from station.errors import UnusableImage
-from station.imaging.image import Box
+from station.imaging.image import Box, Image
+from station.imaging.ink import grain_of, ink_level
 from station.imaging.page import Page, above, below, histogram, quantile, sample, square
 from station.imaging.reasons import unusable
-from station.imaging.signature import DPI
 
 _LEAST_DPI = 90  # cheque archives keep grey images at 100
 _LEAST_LENGTH_PX = 110  # of the source's pixels along a signature of unknown size
+_LEAST_SIDE_PX = 8
+_LEAST_INK_PX = 150  # fewer dark pixels are dust
 _LEAST_INK = 22  # the darkness of a hard pencil is about 60
 _LEAST_INK_TO_GRAIN = 5
 _DARKEST_PAPER = 40
 _WIDEST_EDGE_PX = 4.4  # full ink over its steepest slope; a sharp scan has about 2.3
+_MOST_COVER = 0.5  # of its box: more is a scribbled-out patch, not strokes
 _BLOT_PX = 15  # 1.5 mm: wider than a felt pen
 
 
-def check_resolution(page: Page) -> None:
-    if page.sized and DPI / page.scale < _LEAST_DPI:
+def check_resolution(image: Image) -> None:
+    if (image.dpi and image.dpi < _LEAST_DPI) or min(image.pixels.shape[:2]) < _LEAST_SIDE_PX:
         raise unusable("too_coarse")
 
 
+def shows_ink(page: Page) -> bool:
+    counts = histogram(page.darkness)
+    least = max(_LEAST_INK, _LEAST_INK_TO_GRAIN * min(grain_of(page.darkness), 10))
+    return bool(counts[int(least) :].sum() >= _LEAST_INK_PX + counts.sum() / 20_000)
+
+
 def why_empty(page: Page) -> UnusableImage:
-    """The reason why a page shows no strokes."""
+    """The reason why a page gave no signature."""
     paper = quantile(histogram(sample(page.paper)), 0.5)
     if paper < _DARKEST_PAPER:
         return unusable("too_dark")
-    return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blank")
+    if not shows_ink(page):
+        return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blank")
+    level = ink_level(histogram(page.darkness))
+    if edge_width_px(page.darkness, level) > _WIDEST_EDGE_PX:
+        return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blurred")
+    return unusable("only_print")
 
 
 def check_mark(page: Page, darkness: Array, box: Box, level: int, grain: float) -> None:
@@ -56,6 +70,8 @@ def _blotted(page: Page, darkness: Array, box: Box, level: int) -> bool:
     """Whether solid ink is much of the mark. Flattening took the widest blots for paper, so they are sought there."""
     strokes = above(darkness, 0.4 * level)
     area = cv2.countNonZero(strokes)
+    if area > _MOST_COVER * box.area and min(box.width, box.height) > 2 * _BLOT_PX:
+        return True
     if cv2.countNonZero(cv2.morphologyEx(strokes, cv2.MORPH_OPEN, square(_BLOT_PX))) > 0.4 * area:
         return True
     around = box.grown(4 * _BLOT_PX).within(page.paper)

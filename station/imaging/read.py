@@ -107,14 +107,12 @@ def _page(picture: PIL.Image.Image, dpi: float | None) -> Image:
     if exif.get(Tag.Orientation, 1) != 1:
         exif_transpose(picture, in_place=True)
     pixels = _on_white(picture)
-    if not dpi and picture.info.get(CLEANED_KEY) and picture.info[CLEANED_KEY] == checksum(pixels):
-        if pixels.ndim == 2 and (tagged is None or round(tagged[0]) == DPI):
-            return Image(pixels, tagged and DPI, picture.info.get(BILEVEL_KEY) == "1", cleaned=True)
     bilevel = picture.mode == "1" or picture.info.get(BILEVEL_KEY) == "1"
-    if tagged is None:
-        return Image(pixels, dpi, bilevel)
-    # PNG and BMP count dots per metre, so that 300 dpi comes back as 299.9994.
-    return Image(squared(pixels, tagged), dpi or round(max(tagged), 1), bilevel)
+    if tagged:
+        # PNG and BMP count dots per metre, so that 300 dpi comes back as 299.9994.
+        pixels, dpi = squared(pixels, tagged), dpi or round(max(tagged), 1)
+    labelled = CLEANED_KEY in picture.info and pixels.ndim == 2 and dpi in (None, DPI)
+    return Image(pixels, dpi, bilevel, cleaned=labelled and picture.info[CLEANED_KEY] == checksum(pixels))
 
 
 def _tagged_dpi(picture: PIL.Image.Image, exif: PIL.Image.Exif) -> tuple[float, float] | None:

@@ -11,6 +11,8 @@ ADVICE = {
     "smudged": "A smudge or blot hides the strokes. Ask for a new signature on clean paper.",
     "only_print": "Only print was found. Check that the paper is signed, and that the signed side faces the scanner.",
     "ambiguous": "Several marks could be the signature. Name the document's form, or capture the signature alone.",
+    "several_marks": "The signature field holds several separate marks. Ask for one signature on a new form.",
+    "several_zones": "Several of the form's fields are signed. Say which field is this signer's.",
     "wrong_form": "The document does not match the named form. Check the form's name and lay the paper straight.",
     "shared_mark": "One mark lies across several signature fields. Ask each signer to sign within their own field.",
 }

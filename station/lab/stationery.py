@@ -26,10 +26,11 @@ LABELS = (
     "Signature", "Sign here", "Authorised signatory", "Please sign above", "Customer's signature", "Account holder",
     "Sign within the box", "Signature of applicant", "Signed:", "X", "MP", "Unterschrift", "Firma", "Name", "Date",
 )  # fmt: skip
-_WORDS = (
+_PROSE = (
     "pay to the order of or bearer only amount bank branch account number date memo for valid three months from issue "
     "street town payable at all branches security features included dollars rupees pounds limited national reference"
-).split()
+)
+_WORDS = _PROSE.split()
 _DEVANAGARI = [chr(code) for code in range(0x915, 0x939)] + list("ािीुेो") * 3
 _BUILT_IN = ("sans", "italic", "pillow")  # fonts that come inside OpenCV and Pillow, and so are the same everywhere
 

@@ -1,0 +1,126 @@
+"""Find the signatures on a crop, a cheque or a page, with no form to say where they are."""
+
+import numpy as np
+
+from station.imaging.clean import handwriting
+from station.imaging.geometry import mapped, turn
+from station.imaging.image import Box, Image
+from station.imaging.ink import marks_of
+from station.imaging.locate import Sighting, inked_area, sightings
+from station.imaging.mark import Mark
+from station.imaging.page import Page, page_of
+from station.imaging.upright import quarter_turns, skew_degrees
+
+_CROP_PX = (800, 1300)  # short and long side: 79 x 129 mm holds any signature with its box, and no cheque
+_CHEQUE_LENGTH_PX, _CHEQUE_SHAPE = (1300, 2500), (1.7, 3.6)  # of the printed area; length over height
+_SURE, _POSSIBLE = 0.5, 0.25  # the finder's confidence
+_RIVAL = 0.25  # a second mark with this share of the first one's ink could as well be the signature
+_LEAST_SKEW_DEGREES = 1.5  # less is not worth the blur of resampling
+_SURROUND_PX = 70  # cleaned round the finder's box, which is only approximate
+_CROP_RIM_PX = 48
+
+
+def find_signatures(image: Image) -> list[Box]:
+    """The boxes of the signatures on an image's first page, in its pixels, the likeliest first."""
+    page = page_of(image, trim=False)
+    if _crop_sized(page.box):
+        boxes = [page.in_image(mark.box) for mark in _crop_marks(page)]
+    else:
+        page = _upright(page)
+        boxes = [page.in_image(box) for box in _places(page)]
+    return [box.within(image.pixels) for box in boxes]
+
+
+def candidates(page: Page) -> list[Mark]:
+    """The marks that could be the signature. Looking stops at two, since that is already one too many."""
+    if crop := as_crop(page):
+        return _crop_marks(crop)
+    page = _upright(page)
+    marks: list[Mark] = []
+    for place in _places(page):
+        mark = _mark_at(page, place)
+        if mark and not any(_same(mark, other) for other in marks):
+            marks.append(mark)
+        if len(marks) == 2:
+            break
+    return marks
+
+
+def as_crop(page: Page) -> Page | None:
+    """The part of a page that holds all its ink, if that is too small to be a document."""
+    if _crop_sized(page.box):
+        return page
+    area = inked_area(page.darkness).grown(_CROP_RIM_PX).within(page.darkness)
+    return page.window(area) if _crop_sized(area) else None
+
+
+def _is_cheque(area: Box) -> bool:
+    """Whether an upright printed area has the size and shape of a cheque or a counter slip."""
+    shortest, longest = _CHEQUE_LENGTH_PX
+    squarest, slimmest = _CHEQUE_SHAPE
+    return shortest <= area.width <= longest and squarest * area.height <= area.width <= slimmest * area.height
+
+
+def _crop_sized(box: Box) -> bool:
+    return min(box.width, box.height) <= _CROP_PX[0] and max(box.width, box.height) <= _CROP_PX[1]
+
+
+def _crop_marks(page: Page) -> list[Mark]:
+    ink = handwriting(page)
+    marks = [Mark(page, ink, pieces) for pieces in marks_of(ink)]
+    return [mark for mark in marks if mark.mass >= _RIVAL * marks[0].mass]
+
+
+def _upright(page: Page) -> Page:
+    skew = skew_degrees(page.darkness)
+    level = _turned(page, skew) if abs(skew) >= _LEAST_SKEW_DEGREES else page
+    turns = quarter_turns(level.darkness)
+    return _turned(level, 90 * turns) if turns else level
+
+
+def _turned(page: Page, degrees: float) -> Page:
+    matrix = turn(degrees, page.box)
+    return page.warped(matrix, mapped(page.box, matrix))
+
+
+def _places(page: Page) -> list[Box]:
+    seen = [sighting for sighting in sightings(page.darkness) if sighting.confidence >= _POSSIBLE]
+    area = inked_area(page.darkness)
+    return _on_cheque(seen, area) if _is_cheque(area) else [box for box, confidence in seen if confidence >= _SURE]
+
+
+def _on_cheque(seen: list[Sighting], area: Box) -> list[Box]:
+    """Payee, amount, date and memo are handwriting too, but a cheque is signed at its lower right."""
+    corner = Box.between(area.x + 0.45 * area.width, area.y + 0.52 * area.height, area.right, area.bottom)
+    there = [sighting for sighting in seen if sighting.box.overlap(corner).area >= 0.5 * sighting.box.area]
+    if there:
+        return [box for box, confidence in there if confidence >= min(_SURE, there[0].confidence)]
+    return [box for box, confidence in seen if confidence >= _SURE and len(seen) == 1]
+
+
+def _mark_at(page: Page, place: Box) -> Mark | None:
+    """The handwriting in a box, followed beyond it for as far as it runs on."""
+    area = place.grown(_SURROUND_PX).within(page.darkness)
+    for _ in range(3):
+        window = page.window(area)
+        ink = handwriting(window, printed=True)
+        inner = place.moved(-area.x, -area.y)
+        inside = ink.share_in(inner.grown(10))
+        # Other lines of writing may stand close above and below; what continues along the line belongs.
+        in_line = ink.share_in(Box(0, inner.y - 25, area.width, inner.height + 50)) >= 0.3
+        groups = [pieces for pieces in marks_of(ink) if ink.masses[pieces] @ inside[pieces] >= 40]
+        pieces = np.any(groups, axis=0) & (in_line | (inside >= 0.15)) if groups else np.zeros(0, bool)
+        if not pieces.any():
+            return None
+        mark = Mark(window, ink, pieces)
+        reach = mark.box.moved(area.x, area.y)
+        if reach.grown(12).within(page.darkness).union(area) == area:
+            break
+        area = reach.grown(2 * _SURROUND_PX).union(area).within(page.darkness)
+    return mark
+
+
+def _same(one: Mark, other: Mark) -> bool:
+    """The finder may see two words of one signature apart; followed, they lead to the same ink."""
+    first, second = one.page.in_image(one.box), other.page.in_image(other.box)
+    return first.overlap(second).area > 0.6 * min(first.area, second.area)

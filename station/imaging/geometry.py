@@ -1,0 +1,30 @@
+"""Affine maps of the plane, as 3 x 3 matrices on x, y, 1."""
+
+import math
+
+import numpy as np
+
+from station.arrays import Array
+from station.imaging.image import Box
+
+
+def shift(right: float, down: float) -> Array:
+    return np.array([[1, 0, right], [0, 1, down], [0, 0, 1]], float)
+
+
+def zoom(scale: float) -> Array:
+    return np.diag([scale, scale, 1.0])
+
+
+def turn(degrees: float, box: Box) -> Array:
+    """Anticlockwise, and moved so that the turned box begins at the origin."""
+    sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
+    matrix = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]])
+    corner = mapped(box, matrix)
+    return np.asarray(shift(-corner.x, -corner.y) @ matrix)
+
+
+def mapped(box: Box, matrix: Array) -> Box:
+    """The box round a box's image."""
+    corners = matrix[:2] @ [[box.x, box.right] * 2, [box.y, box.y, box.bottom, box.bottom], [1] * 4]
+    return Box.between(*corners.min(axis=1), *corners.max(axis=1))

@@ -1,0 +1,46 @@
+"""One piece of handwriting that may be a signature, and how it becomes one."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+
+from station.arrays import Array
+from station.imaging.image import Box
+from station.imaging.ink import FULL_INK, Ink, ink_level, lifted
+from station.imaging.page import Page, histogram
+from station.imaging.quality import check_mark
+from station.imaging.signature import MARGIN_PX, Signature
+
+_TYPICAL_RADIUS_PX = 125  # the root mean square distance of ink from its centre: the public collections' median
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    page: Page  # the area in which it was found
+    ink: Ink  # the handwriting in that area
+    pieces: Array  # a truth value for each piece of that ink
+
+    @property
+    def box(self) -> Box:
+        return self.ink.box(self.pieces)
+
+    @property
+    def mass(self) -> float:
+        return float(self.ink.masses[self.pieces].sum())
+
+    def signature(self) -> Signature:
+        """Judged, levelled by a linear gain and given its margin. Raises UnusableImage."""
+        darkness, box = lifted(self.ink, self.pieces)
+        level = max(ink_level(histogram(darkness)), 1)
+        check_mark(self.page, darkness, box, level, self.ink.grain)
+        grey = cv2.bitwise_not(cv2.convertScaleAbs(darkness, alpha=FULL_INK / level))
+        grey = cv2.copyMakeBorder(grey, *(MARGIN_PX,) * 4, cv2.BORDER_CONSTANT, value=255)
+        return Signature(grey, self.page.sized, self.page.bilevel)
+
+    def typical_scale(self) -> float:
+        """By how much to enlarge a mark of unknown size, on a page that was scaled by the width of its pen."""
+        moments = cv2.moments(lifted(self.ink, self.pieces)[0])
+        radius = math.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"])
+        # Size is the steadier guide of the two, so it gets the larger say.
+        return min(math.pow(_TYPICAL_RADIUS_PX / max(radius, 1), 0.75), 4)

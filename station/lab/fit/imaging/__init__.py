@@ -1,0 +1,1 @@
+"""Train the three small networks of station.imaging."""

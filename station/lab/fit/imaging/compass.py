@@ -1,0 +1,41 @@
+"""Teach a network which way up a few printed words are."""
+
+import cv2
+import numpy as np
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from station.arrays import Array
+from station.imaging.locate import toned
+from station.imaging.page import flattened, grey_of
+from station.imaging.upright import busy_tiles
+from station.lab.documents import generated_cheque
+from station.lab.fit.imaging.material import letter_darkness
+from station.lab.fit.imaging.unet import UNet, train
+from station.lab.letters import Letter
+from station.lab.stationery import Press, overprint
+
+STEPS = 4000
+
+
+def fit_compass(hands: list[Array], letters: list[Letter], press: Press, steps: int = STEPS) -> UNet:
+    def cheque() -> Array:
+        paper = generated_cheque(press)
+        darkness = flattened(grey_of(paper.pixels))[0]
+        overprint(darkness, press.pick(hands), paper.field.x, paper.field.y - 50)
+        return cv2.GaussianBlur(darkness, (5, 5), press.rng.uniform(0.2, 1))
+
+    tiles = [tile for letter in letters[::2] for tile in busy_tiles(letter_darkness(letter)[0])]
+    tiles += [tile for _ in range(400) for tile in busy_tiles(cheque())]
+
+    def example() -> tuple[Array, Array]:
+        turns = press.rng.integers(4)
+        tile = np.roll(press.pick(tiles), (press.between(-8, 8), press.between(-32, 32)), (0, 1))
+        return toned(cv2.convertScaleAbs(np.rot90(tile, -turns), alpha=press.rng.uniform(0.6, 1.2))), np.array(turns)
+
+    def loss(cells: Tensor, turns: Tensor) -> Tensor:
+        return cross_entropy(cells.mean(dim=(1, 2)), turns)
+
+    network = UNet(planes=1, widths=(16, 32, 48), finest=2, outputs=4)
+    train(network, example, loss, steps, batch=48)
+    return network

@@ -1,0 +1,158 @@
+"""Teach a network which share of each pixel's darkness is the pen's, on signatures laid over print."""
+
+import cv2
+import numpy as np
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from station.arrays import Array
+from station.imaging.image import Box
+from station.imaging.page import above, flattened, square
+from station.imaging.segment import segmenter_planes
+from station.lab.fit.imaging.material import cut, letter_darkness, somewhere
+from station.lab.fit.imaging.unet import UNet, train
+from station.lab.letters import Letter
+from station.lab.stationery import Press, overprint, turned
+
+STEPS = 15_000
+_HEIGHT, _WIDTH = 128, 256
+
+
+class Scenes:
+    def __init__(self, hands: list[Array], letters: list[Letter], press: Press) -> None:
+        self.hands, self.press = hands, press
+        self.texts = [
+            press.text(press.wording(), press.between(13, press.pick([30, 40, 64])), 255) for _ in range(4000)
+        ]
+        self.frames = [press.frame(press.between(70, 700), press.between(70, 350), 255) for _ in range(200)]
+        self.emblems = [press.emblem(255) for _ in range(200)]
+        self.stamps = [press.stamp() for _ in range(200)]
+        self.tints = [press.tint(256, 384) for _ in range(500)]
+        self.typed = [piece for letter in letters[::2] for piece in self._typed(letter)]
+        self.grain = press.rng.standard_normal((1024, 1024), np.float32)
+
+    def _typed(self, letter: Letter) -> list[Array]:
+        """Real print from the middle of a page, clear of its signatures and of notes in the margin."""
+        darkness, boxes = letter_darkness(letter)
+        for box in boxes:
+            darkness[box.grown(30).within(darkness).slices] = 0
+        pieces = [somewhere(darkness[500:-400, 300:-400], _WIDTH, _HEIGHT, self.press) for _ in range(30)]
+        heights = [cv2.connectedComponentsWithStats(above(piece, 100))[2][1:, cv2.CC_STAT_HEIGHT] for piece in pieces]
+        return [piece for piece, parts in zip(pieces, heights, strict=True) if len(parts) > 5 and parts.max() < 40]
+
+    def _hand(self) -> Array:
+        press = self.press
+        ink = press.pick(self.hands)
+        y, x = divmod(int(press.pick(np.flatnonzero(ink.ravel()[::7] > 60))) * 7, ink.shape[1])  # type: ignore[arg-type]
+        degrees = press.rng.uniform(-180, 180) if press.chance(0.12) else press.rng.normal(0, 6)
+        as_it_is = press.chance(0.4)
+        matrix = cv2.getRotationMatrix2D((x, y), *((0, 1) if as_it_is else (degrees, press.rng.uniform(0.5, 1.3))))
+        matrix[:, 2] += press.between(20, _WIDTH - 20) - x, press.between(10, _HEIGHT - 10) - y
+        ink = cv2.warpAffine(ink, matrix, (_WIDTH, _HEIGHT), flags=cv2.INTER_CUBIC)
+        if press.chance(0.15):
+            overprint(ink, self._own_line())
+        if press.chance(0.2):
+            ink = cv2.dilate(ink, square(press.pick([2, 2, 3, 4])))
+        return cv2.convertScaleAbs(
+            ink, alpha=press.pick([1, 1.275, press.rng.uniform(0.35, 1.3), press.rng.uniform(0.6, 1.3)])
+        )
+
+    def _own_line(self) -> Array:
+        """A signer's underline: nearly straight, but bowed and uneven."""
+        press, along = self.press, np.linspace(-1, 1, 24)
+        xs = press.between(60, 200) + press.between(70, 220) * along
+        bow = press.pick([-1, 1]) * press.rng.uniform(2.5, 14) * along**2 + press.rng.normal(0, 0.25, 24).cumsum()
+        ys = press.between(10, _HEIGHT - 10) + press.rng.normal(0, 9) * along + bow
+        layer = np.zeros((2 * _HEIGHT, 2 * _WIDTH), np.uint8)
+        points = (32 * np.column_stack([xs, ys])).astype(np.int32)
+        cv2.polylines(layer, [points], False, (200,), press.between(3, 8), cv2.LINE_AA, shift=4)
+        pressure = cv2.resize(press.rng.uniform(0.65, 1.1, (3, 9)), (_WIDTH, _HEIGHT))
+        return np.asarray(
+            (cv2.resize(layer, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA) * pressure).astype(np.uint8)
+        )
+
+    def _print(self) -> Array:
+        press = self.press
+        layer, shade = np.zeros((_HEIGHT, _WIDTH), np.uint8), press.shade()
+
+        def scatter(ink: Array) -> None:
+            x, y = press.between(30 - ink.shape[1], _WIDTH - 30), press.between(4 - ink.shape[0], _HEIGHT - 4)
+            overprint(
+                layer, cv2.convertScaleAbs(ink, alpha=(shade if press.chance(0.7) else press.shade()) / 255), x, y
+            )
+
+        for _ in range(press.pick([0, 1, 1, 1, 2])):
+            scatter(press.rule(press.between(300, 900), 255))
+        for _ in range(press.pick([0, 0, 1, 1, 2, 3])):
+            scatter(press.pick(self.texts))
+        if press.chance(0.2):
+            scatter(np.ascontiguousarray(press.rule(300, 255).T))
+        for share, pool in ((0.35, self.frames), (0.1, self.emblems), (0.08, self.stamps), (0.15, self.typed)):
+            if pool and press.chance(share):
+                scatter(press.pick(pool))
+        if press.chance(0.3):
+            overprint(layer, somewhere(press.pick(self.tints), _WIDTH, _HEIGHT, press))
+        if press.chance(0.4):
+            layer = turned(layer, press.rng.normal(0, press.pick([0.5, 1, 5])))
+            layer = cut(layer, Box((layer.shape[1] - _WIDTH) // 2, (layer.shape[0] - _HEIGHT) // 2, _WIDTH, _HEIGHT))
+        if press.chance(0.3):
+            layer = cv2.GaussianBlur(layer, (5, 5), press.rng.uniform(0.5, 1.1))
+        if press.chance(0.25):
+            layer = cv2.multiply(layer, 0.9 + press.rng.uniform(0.03, 0.15) * self._noise(), dtype=cv2.CV_8U)
+        return layer
+
+    def _noise(self) -> Array:
+        return self.grain[Box(self.press.between(0, 700), self.press.between(0, 800), _WIDTH, _HEIGHT).slices]
+
+    def _scanned(self, layer: Array, hand: Array) -> tuple[Array, Array]:
+        """The darkness that a station would see, and the hand's part of it."""
+        press = self.press
+        if press.chance(0.15):
+            scale, limit = press.pick([150, 200, 200, 300]) / 256, press.rng.uniform(0.35, 0.6) * max(hand.max(), 150)
+            noise = press.rng.uniform(0, 14) * self._noise()
+            pair = cv2.resize(
+                cv2.merge([cv2.add(part, noise, dtype=cv2.CV_8U) for part in (layer, hand)]), None, fx=scale, fy=scale
+            )
+            layer, hand = cv2.split(cv2.resize(above(pair, limit), (_WIDTH, _HEIGHT)))
+            return flattened(~layer)[0], hand
+        if press.chance(0.2):
+            scale = press.rng.uniform(0.45, 0.85)
+            pair = cv2.resize(cv2.merge([layer, hand]), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            layer, hand = cv2.split(cv2.resize(pair, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_CUBIC))
+        grey = ~layer
+        if press.chance(0.65):
+            grey = cv2.addWeighted(
+                grey, press.rng.uniform(0.7, 1), self._noise(), press.rng.uniform(0, 5), 0, dtype=cv2.CV_8U
+            )
+        if press.chance(0.3):
+            file = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, press.between(45, 92)])[1]
+            grey = np.asarray(cv2.imdecode(file, cv2.IMREAD_GRAYSCALE))
+        return flattened(grey)[0], hand
+
+    def example(self) -> tuple[Array, Array, Array]:
+        """Planes, the hand's share, and each pixel's weight; the last two as 2 x 2 pixels a cell."""
+        bare = np.zeros((_HEIGHT, _WIDTH), np.uint8)
+        hand = self._hand() if self.press.chance(0.92) else bare
+        printed = self._print() if self.press.chance(0.88) else bare
+        layer = printed.copy()
+        overprint(layer, hand)
+        darkness, hand = self._scanned(layer, hand)
+        seen = darkness.astype(np.float32)
+        share = np.where(printed > 4, np.minimum(hand / (seen + 1), 1), hand > 4).astype(np.float32)
+        # Print that touches a stroke cannot be dropped later as a piece of its own, so it counts double.
+        weight = (seen / max(float(seen.max()), 60)) * (1 + cv2.dilate(above(hand, 40), square(9)) // 255)
+        cells = (
+            values.reshape(_HEIGHT // 2, 2, _WIDTH // 2, 2).transpose(0, 2, 1, 3).reshape(_HEIGHT // 2, _WIDTH // 2, 4)
+            for values in (share, weight)
+        )
+        return segmenter_planes(darkness), next(cells), next(cells)
+
+
+def _loss(logits: Tensor, share: Tensor, weight: Tensor) -> Tensor:
+    return binary_cross_entropy_with_logits(logits, share, weight, reduction="sum") / weight.sum()
+
+
+def fit_segmenter(hands: list[Array], letters: list[Letter], press: Press, steps: int = STEPS) -> UNet:
+    network = UNet(planes=2, widths=(16, 32, 48, 64, 64), finest=0, outputs=4)
+    train(network, Scenes(hands, letters, press).example, _loss, steps, batch=10)
+    return network
