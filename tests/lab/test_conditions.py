@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from station import Image, read_image
+from station import Image, UnusableImage, read_image
 from station.imaging.extract import extract
+from station.lab.catalogue import CONDITIONS
 from station.lab.conditions import bilevel_200, coarse, no_dpi, other_pen, skewed
 from station.lab.forgeries import imitated
 from station.methods.strokes import strokes_of
@@ -57,3 +58,11 @@ def test_the_kind_of_file_does_not_give_an_imitation_away():
     assert extract(altered(imitated, image=altered(bilevel_200))).bilevel
     assert not extract(altered(imitated)).bilevel
     assert not extract(altered(imitated, image=altered(no_dpi))).sized
+
+
+@pytest.mark.parametrize("name", CONDITIONS)
+@pytest.mark.parametrize(("shape", "grey"), [((1, 1), 255), ((2, 900), 0), ((200, 400), 255)])
+def test_an_empty_image_stays_unusable_under_every_condition(name, shape, grey):
+    (alter,) = filter(None, CONDITIONS[name])
+    with pytest.raises(UnusableImage):
+        extract(altered(alter, image=Image(np.full(shape, grey, np.uint8), 256)))

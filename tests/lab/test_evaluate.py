@@ -11,7 +11,7 @@ from station.lab.corpus import read_folder
 from station.lab.evaluation import Plan, evaluate
 from station.lab.protocol import Protocol
 from station.lab.workers import Lab
-from tests.lab.folders import generated, made_up_writer, sigstation, write_folder
+from tests.lab.folders import generated, made_up_writer, resaved, sigstation, write_folder
 
 ODD_NAME = "<b onload=x>[red]&"
 QUICK = ("--method", "density", "--specimens", "1,3", "--draws", 2)
@@ -75,6 +75,13 @@ def test_the_report_stands_alone_escapes_names_and_is_private(run, tmp_path):
     assert names.count("img") == 2 * (3 + 5 + 5)
     assert not re.search(r'points="[^"]*(nan|inf)', page)
     assert (tmp_path / "new" / "report.html").stat().st_mode & 0o077 == 0
+
+
+def test_a_duplicate_saved_in_another_way_is_reported_too(tmp_path, work):
+    write_folder(tmp_path, [0], genuine=2)
+    (tmp_path / "w00/genuine/again.bmp").write_bytes(resaved(generated("genuine", 0, 0), "BMP"))
+    result = sigstation("evaluate", tmp_path, "--method", "density", "--specimens", 1, "--work", work, "--jobs", 1)
+    assert "1 of 4 genuine trials were copies" in " ".join(result.stdout.split())
 
 
 def test_a_report_is_written_through_a_link(run, tmp_path):

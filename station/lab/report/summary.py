@@ -62,7 +62,9 @@ def summary_of(measurements: Sequence[Measurement], writers: Sequence[Writer], p
             before = clean
         specimens = {count: _at_count(groups[count], estimates[count], before.get(count, {})) for count in groups}
         titles = measurement.method, measurement.scheme, measurement.basis, measurement.condition
-        runs.append(Run(*titles, specimens, _unusable(measurement, folder), _warnings(measurement, plan)))
+        runs.append(
+            Run(*titles, specimens, _unusable(measurement, folder), _warnings(measurement, plan) + _copies(specimens))
+        )
     same = [[shown_name(path, folder) for path in group] for group in duplicates(writers)]
     return Summary(FORMAT, plan.protocol, plan.policy, runs, same)
 
@@ -120,3 +122,14 @@ def _warnings(measurement: Measurement, plan: Plan) -> list[str]:
             "Score more writers."
         )
     return warnings
+
+
+def _copies(specimens: dict[int, AtCount]) -> list[str]:
+    """Rescanned or edited duplicates differ in their bytes, but the safeguards meet them."""
+    return [
+        f"In {corpus}, with {count} specimens, {copies} of {figures.trials['genuine']} genuine trials were copies of a "
+        "specimen. They are referred, and their high scores flatter the EER."
+        for count in list(specimens)[-1:]
+        for corpus, figures in specimens[count].corpora.items()
+        if (copies := figures.safeguards["genuine"].get("copy_of_specimen"))
+    ]
