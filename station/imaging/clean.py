@@ -7,50 +7,75 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.colour import several_hues
-from station.imaging.ink import Ink, ink_of
-from station.imaging.page import Page, above, square
+from station.imaging.ink import Ink, ink_of, lifted
+from station.imaging.page import Page, above, below, histogram, quantile, sample, square
+from station.imaging.rules import is_underline
 from station.imaging.segment import hand_share
-from station.imaging.signs import shows_print
+from station.imaging.signs import skew_of_print
 
 # The segmenter's slight doubts are dropped, so that it neither shades strokes nor leaves ghosts of print.
 _KEPT = np.interp(np.arange(256) / 255, (0.2, 0.8), (0, 255)).round().astype(np.uint8)
 _SURELY_PRINT = 25  # a hand's share, of 255
-# A piece that is mostly handwriting, with no more than a trace of sure print, is kept exactly as it is.
 _HANDWRITTEN, _TRACE_PX = 0.7, 10
 _RULE_PX = 220  # the ink in the lightest of rules
 _LEAST_HANDEDNESS = 0.55  # a piece that the segmenter mostly doubted is a remnant of print
 _SCRAP_PX, _BEYOND_DOUBT = 150, 0.78
+_SOLID = 0.45  # of the paper's brightness
+_LEAST_SKEW_DEGREES = 1.0
 _MOST_GRAIN = 3.0  # what passed for more was a pattern, and has gone with the print
 
 
-def handwriting(page: Page, printed: bool = False, blank: Array | None = None) -> Ink:
-    """`printed` says that print is expected. `blank` is the darkness of the same area of the unsigned form."""
+def crop_handwriting(page: Page) -> tuple[Page, Ink]:
+    """Most crops hold no print, and are spared the segmenter. One with a skewed rule is levelled first."""
     ink = ink_of(page.darkness)
     if not ink.masses.any():
-        return ink
-    hues = several_hues(page, ink.level)
-    if not (printed or hues or shows_print(ink)):
-        return ink
-    share = hand_share(page.darkness)
+        return page, ink
+    skew = skew_of_print(ink)
+    if skew is None and not several_hues(page, ink.level):
+        return page, ink
+    if skew and abs(skew) >= _LEAST_SKEW_DEGREES:
+        page = page.turned(skew)
+        ink = ink_of(page.darkness, ink.grain)
+    return page, _without_print(page, ink, expected=False)
+
+
+def form_handwriting(page: Page, blank: Array | None = None) -> Ink:
+    """For part of a printed document. `blank` is the darkness of the same part of the unsigned form."""
+    ink = ink_of(page.darkness)
+    return _without_print(page, ink, True, blank) if ink.masses.any() else ink
+
+
+def _without_print(page: Page, ink: Ink, expected: bool, blank: Array | None = None) -> Ink:
+    share, hues = hand_share(page.darkness), several_hues(page, ink.level)
     if hues and (unstamped := hues.without_others(share)) is not None:
         ink, share = ink_of(unstamped), hand_share(unstamped)
     handedness = _handedness(ink, ink.darkness, share)
-    surely_print = ink.sums(ink.darkness * (share < _SURELY_PRINT)) / max(ink.level, 1)
-    # With no print anywhere else, a stretch of stroke that looks printed is the signer's, unless it is a whole rule.
-    printed = printed or bool(ink.masses[handedness < 1 - _HANDWRITTEN].sum() > 4 * _TRACE_PX)
-    untouched = (handedness >= _HANDWRITTEN) & (surely_print < (_TRACE_PX if printed else _RULE_PX))
-    untouched[0] = False
-    if blank is None and untouched[ink.masses > 0].all():
+    whole = _wholly_written(ink, share, handedness, expected)
+    if blank is None and not expected and whole[ink.masses > 0].all():
         return ink
-    keep = cv2.max(cv2.LUT(share, _KEPT), (untouched * np.uint8(255)).take(ink.labels))
-    kept = cv2.multiply(ink.darkness, keep, scale=1 / 255)
+    share = cv2.max(share, (whole * np.uint8(255)).take(ink.labels))
+    kept = cv2.multiply(ink.darkness, cv2.LUT(share, _KEPT), scale=1 / 255)
     if blank is not None:
         kept[_explained(ink.darkness, blank)] = 0
     hand = ink_of(kept, min(ink.grain, _MOST_GRAIN))
     # A scrap cut from a piece that was mostly print, such as the corner of a box, must be beyond doubt.
     from_print = _handedness(hand, kept, (255 * handedness).astype(np.uint8).take(ink.labels)) < 0.5
     needed = np.where(from_print & (hand.masses < _SCRAP_PX), _BEYOND_DOUBT, _LEAST_HANDEDNESS)
-    return replace(hand, masses=hand.masses * (_handedness(hand, kept, share) >= needed))
+    # Flattening takes solid print for paper, all but its corners.
+    solid = cv2.dilate(below(page.paper, _SOLID * quantile(histogram(sample(page.paper)), 0.5)), square(5))
+    corners = (hand.sums(solid) > 0) & (hand.masses < 2 * _SCRAP_PX)
+    return replace(hand, masses=hand.masses * ((_handedness(hand, kept, share) >= needed) & ~corners))
+
+
+def _wholly_written(ink: Ink, share: Array, handedness: Array, expected: bool) -> Array:
+    """The pieces that are kept exactly as they are: mostly handwriting, with no more than a trace of sure print."""
+    surely_print = ink.sums(ink.darkness * (share < _SURELY_PRINT)) / max(ink.level, 1)
+    # With no print anywhere else, a stretch of stroke that looks printed is the signer's, unless it is a whole rule.
+    printed = expected or ink.masses[handedness < 1 - _HANDWRITTEN].sum() > 4 * _TRACE_PX
+    whole = (handedness >= _HANDWRITTEN) & (surely_print < (_TRACE_PX if printed else _RULE_PX)) & (ink.masses > 0)
+    for piece in np.flatnonzero(~whole & (handedness > 0.1) & (ink.masses > _SCRAP_PX)):
+        whole[piece] = is_underline(lifted(ink, np.arange(len(whole)) == piece)[0])
+    return np.asarray(whole)
 
 
 def _handedness(ink: Ink, darkness: Array, share: Array) -> Array:

@@ -14,6 +14,7 @@ _NEUTRAL = np.full(3, 1 / 3, np.float32)
 _DISTINCT = 0.2  # between hues: blue and black ballpoints are about 0.15 apart, and red is 0.3 from either
 _COLOURED = 0.1  # from neutral; grey print is left to the segmenter
 _LEAST_SHARE = 0.08  # of the ink, for a hue to count
+_REFUSED, _ACCEPTED = 0.06, 0.9  # an ink that the segmenter is so sure of needs no help from colour
 _SAMPLES = 2000
 
 
@@ -29,7 +30,7 @@ class Hues:
         places = np.flatnonzero(page.darkness > 0.4 * level)
         self._places = places[:: len(places) // _SAMPLES + 1]
         self._members: list[Array] = []
-        self._centres = np.zeros((0, 3))
+        self._centres: Array = np.zeros((0, 3))
         if len(self._places) >= 100:
             self._cluster(self._at(self._places))
 
@@ -40,7 +41,8 @@ class Hues:
 
     def _cluster(self, hues: Array) -> None:
         along = cv2.PCAProject(hues, *cv2.PCACompute(hues, np.empty(0), maxComponents=1))
-        thirds = np.digitize(along, np.linspace(*np.quantile(along, [0.03, 0.97]), 4)[1:3]).astype(np.int32)
+        low, high = np.quantile(along, [0.03, 0.97])
+        thirds = np.digitize(along, np.linspace(low, high, 4)[1:3]).astype(np.int32)
         rounds = (cv2.TERM_CRITERIA_MAX_ITER, 8, 0)
         _, labels, centres = cv2.kmeans(hues, 3, thirds, rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)
         main = [ink for ink in range(3) if np.mean(labels == ink) >= _LEAST_SHARE]
@@ -57,7 +59,9 @@ class Hues:
         others = [
             hue
             for hue, share in zip(self._centres, handedness, strict=True)
-            if np.linalg.norm(hue - pen) > _DISTINCT and np.linalg.norm(hue - _NEUTRAL) > _COLOURED and share < 0.9
+            if np.linalg.norm(hue - pen) > _DISTINCT
+            and np.linalg.norm(hue - _NEUTRAL) > _COLOURED
+            and _REFUSED < share < _ACCEPTED
         ]
         if not others:
             return None

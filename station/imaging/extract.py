@@ -15,6 +15,7 @@ from station.imaging.reasons import unusable
 from station.imaging.signature import DPI, Signature
 from station.imaging.zones import marks_in_zones
 
+_UNSIGNED = ("blank", "only_print")
 _SLIP_INCHES = 4.7  # a document whose short side is less has a front and a back, not pages
 
 
@@ -25,10 +26,8 @@ def extract(image: Image, form: Form | None = None, zone: str | None = None) -> 
             raise StationError("unknown_zone", f"The zone {zone!r} belongs to no form. Name the form too.")
         return _archived(image) if image.cleaned else _only_mark(image).signature()
     results = list(extract_zones(image, form, form.zones if zone is None else [zone]).values())
-    signed = [
-        result for result in results if isinstance(result, Signature) or result.reason not in ("blank", "only_print")
-    ]
-    if len(signed) > 1:
+    signed = [result for result in results if isinstance(result, Signature) or result.reason not in _UNSIGNED]
+    if len(signed) > 1 and any(isinstance(result, Signature) for result in signed):
         raise unusable("several_zones")
     result = (signed or results)[0]
     if isinstance(result, UnusableImage):

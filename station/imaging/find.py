@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from station.imaging.clean import handwriting
-from station.imaging.geometry import mapped, turn
+from station.imaging.clean import crop_handwriting, form_handwriting
 from station.imaging.image import Box, Image
 from station.imaging.ink import marks_of
 from station.imaging.locate import Sighting, inked_area, sightings
@@ -23,8 +22,8 @@ _CROP_RIM_PX = 48
 def find_signatures(image: Image) -> list[Box]:
     """The boxes of the signatures on an image's first page, in its pixels, the likeliest first."""
     page = page_of(image, trim=False)
-    if _crop_sized(page.box):
-        boxes = [page.in_image(mark.box) for mark in _crop_marks(page)]
+    if crop := as_crop(page):
+        boxes = [mark.in_image for mark in _crop_marks(crop)]
     else:
         page = _upright(page)
         boxes = [page.in_image(box) for box in _places(page)]
@@ -38,8 +37,10 @@ def candidates(page: Page) -> list[Mark]:
     page = _upright(page)
     marks: list[Mark] = []
     for place in _places(page):
+        if any(_same(page.in_image(place), other) for other in marks):
+            continue
         mark = _mark_at(page, place)
-        if mark and not any(_same(mark, other) for other in marks):
+        if mark and not any(_same(mark.in_image, other) for other in marks):
             marks.append(mark)
         if len(marks) == 2:
             break
@@ -66,26 +67,21 @@ def _crop_sized(box: Box) -> bool:
 
 
 def _crop_marks(page: Page) -> list[Mark]:
-    ink = handwriting(page)
+    page, ink = crop_handwriting(page)
     marks = [Mark(page, ink, pieces) for pieces in marks_of(ink)]
     return [mark for mark in marks if mark.mass >= _RIVAL * marks[0].mass]
 
 
 def _upright(page: Page) -> Page:
     skew = skew_degrees(page.darkness)
-    level = _turned(page, skew) if abs(skew) >= _LEAST_SKEW_DEGREES else page
+    level = page.turned(skew) if abs(skew) >= _LEAST_SKEW_DEGREES else page
     turns = quarter_turns(level.darkness)
-    return _turned(level, 90 * turns) if turns else level
-
-
-def _turned(page: Page, degrees: float) -> Page:
-    matrix = turn(degrees, page.box)
-    return page.warped(matrix, mapped(page.box, matrix))
+    return level.turned(90 * turns) if turns else level
 
 
 def _places(page: Page) -> list[Box]:
-    seen = [sighting for sighting in sightings(page.darkness) if sighting.confidence >= _POSSIBLE]
     area = inked_area(page.darkness)
+    seen = [sighting for sighting in sightings(page.darkness, area) if sighting.confidence >= _POSSIBLE]
     return _on_cheque(seen, area) if _is_cheque(area) else [box for box, confidence in seen if confidence >= _SURE]
 
 
@@ -103,7 +99,7 @@ def _mark_at(page: Page, place: Box) -> Mark | None:
     area = place.grown(_SURROUND_PX).within(page.darkness)
     for _ in range(3):
         window = page.window(area)
-        ink = handwriting(window, printed=True)
+        ink = form_handwriting(window)
         inner = place.moved(-area.x, -area.y)
         inside = ink.share_in(inner.grown(10))
         # Other lines of writing may stand close above and below; what continues along the line belongs.
@@ -113,14 +109,14 @@ def _mark_at(page: Page, place: Box) -> Mark | None:
         if not pieces.any():
             return None
         mark = Mark(window, ink, pieces)
-        reach = mark.box.moved(area.x, area.y)
-        if reach.grown(12).within(page.darkness).union(area) == area:
+        wanted = mark.box.moved(area.x, area.y).grown(12).within(page.darkness).union(area)
+        if wanted == area:
             break
-        area = reach.grown(2 * _SURROUND_PX).union(area).within(page.darkness)
+        cut = np.sign(np.subtract(wanted.edges, area.edges))
+        area = Box.between(*(2 * _SURROUND_PX * cut + area.edges)).within(page.darkness)
     return mark
 
 
-def _same(one: Mark, other: Mark) -> bool:
+def _same(box: Box, mark: Mark) -> bool:
     """The finder may see two words of one signature apart; followed, they lead to the same ink."""
-    first, second = one.page.in_image(one.box), other.page.in_image(other.box)
-    return first.overlap(second).area > 0.6 * min(first.area, second.area)
+    return box.overlap(mark.in_image).area > 0.6 * min(box.area, mark.in_image.area)

@@ -30,6 +30,10 @@ class Box(NamedTuple):
         return self.y + self.height
 
     @property
+    def edges(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.right, self.bottom
+
+    @property
     def area(self) -> int:
         return self.width * self.height
 

@@ -12,6 +12,7 @@ from station.imaging.page import above, histogram, quantile, sample, square
 FULL_INK = 200  # the darkness that the 90th percentile of a signature's ink is given
 _FAINT, _FIRM = 0.1, 0.24  # shares of full ink: a piece reaches down to the first, and somewhere up to the second
 _LEAST_DARKNESS = 8  # below this is show-through and the ripple of JPEG
+PATTERN_GRAIN = 14.0  # no scanner is noisier: such paper bears a printed pattern
 _HALO_PX = 2  # the soft edge kept round each stroke
 _DOT_PX = 5  # masses are in pixels of full ink; the lightest dot of a pen
 _STROKE_PX = 40  # lighter pieces may belong to a signature, but do not extend it
@@ -60,7 +61,7 @@ def ink_level(counts: Array, grain: float = 0) -> int:
 def grain_of(darkness: Array) -> float:
     """Paper's darkness is noise cut off at zero, whose 70th percentile is half a deviation; ink seldom covers 30%."""
     counts = histogram(sample(darkness))
-    return min(2.0 * quantile(counts, 0.7), 8.0 * quantile(counts, 0.58) + 2)
+    return min(2.0 * quantile(counts, 0.7), 8.0 * quantile(counts, 0.58) + 2, PATTERN_GRAIN)
 
 
 def ink_of(darkness: Array, grain: float | None = None) -> Ink:

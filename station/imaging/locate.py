@@ -43,9 +43,15 @@ def toned(small: Array) -> Array:
     return cv2.LUT(small, _TONES)[..., None]
 
 
-def sightings(darkness: Array) -> list[Sighting]:
+def finder_planes(small: Array, top: float, bottom: float) -> Array:
+    """The ink, and how far down the printed area each row is: letterheads and notes look like signatures."""
+    depth = ((np.arange(len(small), dtype=np.float32) - top) / max(bottom - top, 1)).clip(0, 1)
+    return np.dstack([toned(small), np.broadcast_to(depth[:, None], small.shape)]).astype(np.float32)
+
+
+def sightings(darkness: Array, area: Box) -> list[Sighting]:
     """The surest first. Each cell votes for a box, and the votes that agree are averaged."""
-    cells = shipped("finder")(toned(shrunk(darkness)))
+    cells = shipped("finder")(finder_planes(shrunk(darkness), area.y / SHRINK, area.bottom / SHRINK))
     rows, columns = np.nonzero(sigmoid(cells[..., 0]) > _VOTE)
     votes = sigmoid(cells[rows, columns, 0])
     centres = (np.column_stack([columns, rows]) + 0.5) * CELL_PX

@@ -26,6 +26,10 @@ class Mark:
         return self.ink.box(self.pieces)
 
     @property
+    def in_image(self) -> Box:
+        return self.page.in_image(self.box)
+
+    @property
     def mass(self) -> float:
         return float(self.ink.masses[self.pieces].sum())
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from station.arrays import Array
-from station.imaging.geometry import mapped, shift, zoom
+from station.imaging.geometry import mapped, shift, turn, zoom
 from station.imaging.image import Box, Image
 from station.imaging.resolution import resampled
 from station.imaging.signature import DPI
@@ -56,6 +56,10 @@ class Page:
 
         return self._changed(warp, matrix)
 
+    def turned(self, degrees: float) -> "Page":
+        matrix = turn(degrees, self.box)
+        return self.warped(matrix, mapped(self.box, matrix))
+
     def _changed(self, change: Callable[[Array, bool], Array], matrix: Array) -> "Page":
         return replace(
             self,
@@ -97,6 +101,11 @@ def below(values: Array, level: float) -> Array:
     return cv2.threshold(values, level - 1, 255, cv2.THRESH_BINARY_INV)[1]
 
 
+def less(values: Array, amount: float) -> Array:
+    """Saturating at 0."""
+    return cv2.subtract(values, np.array([amount], float))
+
+
 def square(side: int) -> Array:
     return np.ones((side, side), np.uint8)
 
@@ -122,10 +131,10 @@ def flattened(grey: Array, span_px: int = _PAPER_SPAN_PX) -> tuple[Array, Array]
     paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)) if grainy else grey, cv2.MORPH_CLOSE, square(span_px))
     if cv2.minMaxLoc(paper)[0] >= _WHITE and not grainy:
         return cv2.bitwise_not(grey), paper
-    light = cv2.max(paper, (max(_DEEPEST_SHADOW * quantile(counts, 0.95), 1),))
+    light = np.maximum(paper, max(round(_DEEPEST_SHADOW * quantile(counts, 0.95)), 1))
     darkness = cv2.divide(cv2.subtract(paper, grey), light, scale=255)
     # The closing rides on the peaks of the grain, which leaves bare paper slightly dark.
-    return cv2.subtract(darkness, (quantile(histogram(sample(darkness)), 0.45),)), paper
+    return less(darkness, quantile(histogram(sample(darkness)), 0.45)), paper
 
 
 def pen_width_px(mask: Array) -> float:

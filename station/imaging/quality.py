@@ -28,7 +28,7 @@ def check_resolution(image: Image) -> None:
 
 def shows_ink(page: Page) -> bool:
     counts = histogram(page.darkness)
-    least = max(_LEAST_INK, _LEAST_INK_TO_GRAIN * min(grain_of(page.darkness), 10))
+    least = max(_LEAST_INK, _LEAST_INK_TO_GRAIN * grain_of(page.darkness))
     return bool(counts[int(least) :].sum() >= _LEAST_INK_PX + counts.sum() / 20_000)
 
 

@@ -82,7 +82,7 @@ def _by_blank(page: Page, level: Array, form: Form, blank: Blank) -> Array:
     matrix = _refined(_small(small, matrix, size), blank.small) @ matrix
     printed = above(blank.small, 0.4 * blank.small.max())
     found = above(cv2.dilate(_small(small, matrix, size), square(3)), 0.15 * blank.small.max())
-    if cv2.countNonZero(printed & found) < _LEAST_FOUND * cv2.countNonZero(printed):
+    if cv2.countNonZero(cv2.bitwise_and(printed, found)) < _LEAST_FOUND * cv2.countNonZero(printed):
         raise unusable("wrong_form")
     return np.asarray(matrix)
 
@@ -118,7 +118,9 @@ def _paper(page: Page, level: Array) -> Box:
     """What differs from the lid, whose shade the picture's rim shows. With no lid in view, that is only the print."""
     paper = page.paper[::SHRINK, ::SHRINK]
     lid = np.median(np.concatenate([paper[-1], paper[:, -1], paper[0, ::4], paper[::4, 0]]))
-    sheet = cv2.morphologyEx(above(cv2.absdiff(paper, (float(lid),)), _LID_CONTRAST), cv2.MORPH_OPEN, square(9))
+    sheet = cv2.morphologyEx(
+        above(cv2.absdiff(paper, np.full_like(paper, lid)), _LID_CONTRAST), cv2.MORPH_OPEN, square(9)
+    )
     small = shrunk(page.darkness)
     printed = inked_area(cv2.resize(_small(small, level, mapped(page.box, level)), None, fx=SHRINK, fy=SHRINK))
     outline = _extent(sheet, level, page)

@@ -6,19 +6,20 @@ import numpy as np
 from station.arrays import Array
 from station.imaging.locate import shrunk, toned
 from station.imaging.network import shipped
-from station.imaging.page import above
+from station.imaging.page import above, less
 
 TILE_PX = 64  # at 128 dpi: a few words
 _MOST_TILES = 36
 _SURE = 12.0  # the log odds by which another way up must beat the way that the document came
 _MOST_SKEW_DEGREES = 20
+_LEAST_SPAN_PX = 230  # 9 cm at 64 dpi: less may be a signature alone, whose slant is the signer's
 _MOST_POINTS = 6000
 
 
 def skew_degrees(darkness: Array) -> float:
     """The anticlockwise turn that packs the ink most tightly into rows and columns."""
     points = cv2.findNonZero(above(shrunk(darkness), 50))
-    if points is None:
+    if points is None or max(cv2.boundingRect(points)[2:]) < _LEAST_SPAN_PX:
         return 0.0
     xs, ys = points.reshape(-1, 2)[:: len(points) // _MOST_POINTS + 1].T.astype(np.float32)
     # Without the jitter, the pixel grid itself would always vote for no turn.
@@ -43,7 +44,7 @@ def busy_tiles(darkness: Array) -> Array:
     if not rows * columns:
         return np.zeros((0, TILE_PX, TILE_PX), np.uint8)
     small = small[: rows * TILE_PX, : columns * TILE_PX]
-    firm = cv2.subtract(small, (70,))
+    firm = less(small, 110)
     edges = [
         cv2.resize(cv2.absdiff(firm, np.roll(firm, 1, axis)), (columns, rows), interpolation=cv2.INTER_AREA)
         for axis in (0, 1)

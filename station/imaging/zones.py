@@ -1,11 +1,13 @@
 """The handwriting in each zone of a form. No piece of it is given to two zones."""
 
+from itertools import combinations
+
 import cv2
 import numpy as np
 
 from station.arrays import Array
 from station.errors import UnusableImage
-from station.imaging.clean import handwriting
+from station.imaging.clean import form_handwriting
 from station.imaging.form import Form
 from station.imaging.geometry import shift
 from station.imaging.image import Box
@@ -20,6 +22,7 @@ _OVERFLOW_PX = 150  # 15 mm: how far outside its zone a signature is followed
 _BELONGING = 0.3  # of a piece inside a zone makes it that zone's
 _STRADDLING = 0.25  # of a piece inside a second zone makes it nobody's
 _SLACK_PX = 30
+_WORD_GAP_PX = 60
 _RIVAL = 0.25
 
 
@@ -29,7 +32,7 @@ def marks_in_zones(page: Page, form: Form, names: list[str]) -> dict[str, Mark |
     for area, zones in _neighbourhoods(form):
         if not zones.keys().isdisjoint(names):
             window = page.warped(_whole_pixels(matrix, area), area)
-            printed = blank and cv2.warpAffine(blank.darkness, shift(-area.x, -area.y)[:2], area[2:])
+            printed = cv2.warpAffine(blank.darkness, shift(-area.x, -area.y)[:2], area[2:]) if blank else None
             found |= _shared_out(window, zones, printed)
     return {name: found[name] for name in names}
 
@@ -67,7 +70,7 @@ def _neighbourhoods(form: Form) -> list[tuple[Box, dict[str, Box]]]:
 
 
 def _shared_out(window: Page, zones: dict[str, Box], blank: Array | None) -> dict[str, Mark | UnusableImage]:
-    ink = handwriting(window, printed=True, blank=blank)
+    ink = form_handwriting(window, blank)
     inside = np.array([ink.share_in(box) for box in zones.values()])
     near = np.array([ink.share_in(box.grown(_SLACK_PX)) for box in zones.values()])
     level_with = np.array([ink.share_in(Box(0, box.y, window.box.width, box.height)) for box in zones.values()])
@@ -93,4 +96,14 @@ def _shared_out(window: Page, zones: dict[str, Box], blank: Array | None) -> dic
             found[name] = unusable("several_marks")
         else:
             found[name] = marks[0] if marks else why_empty(window.window(box.within(window.darkness)))
+    signed = {name: mark.box for name, mark in found.items() if isinstance(mark, Mark)}
+    for one, other in combinations(signed, 2):
+        if _one_line(signed[one], signed[other]):
+            found[one] = found[other] = unusable("shared_mark")
     return found
+
+
+def _one_line(one: Box, other: Box) -> bool:
+    """Whether two marks could be the words of one signature."""
+    common = one.grown(_WORD_GAP_PX).overlap(other)
+    return common.width > 0 and min(one.bottom, other.bottom) - max(one.y, other.y) > min(one.height, other.height) / 2

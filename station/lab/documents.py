@@ -10,7 +10,7 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.image import Box, Image
-from station.imaging.page import above, grey_of
+from station.imaging.page import above, grey_of, less
 from station.imaging.read import read_image
 from station.imaging.resolution import resampled
 from station.imaging.signature import DPI
@@ -51,7 +51,7 @@ def on_blank_cheque(image: Image, rng: np.random.Generator, cheques: Path | None
 def writing(image: Image) -> Array:
     """A clean crop's darkness at DPI, cut to its ink."""
     ink = ~resampled(grey_of(image.pixels), DPI / (image.dpi or DPI))
-    ink = cv2.subtract(ink, (float(np.median(ink)),))
+    ink = less(ink, float(np.median(ink)))
     box = Box(*cv2.boundingRect(above(ink, 60)))
     return ink[box.grown(2).within(ink).slices] if box.area else ink
 
@@ -106,11 +106,15 @@ def generated_cheque(press: Press) -> Cheque:
         entry(press.pick(["Amount", "The sum of", "RUPEES"]), 0.04, 0.4, 0.7),
         put(press.frame(int(0.2 * width), press.between(70, 100), shade), 0.75, press.rng.uniform(0.27, 0.36)),
     )
-    for down in (0.53, 0.59, 0.65)[: press.between(1, 3)]:
-        caption(press.wording()[:28], 0.05, down)
+    if press.chance(0.4):
+        logo = put(press.emblem(shade)[:170, :170], 0.05, 0.53)
+        caption(press.wording()[:14], logo.right / width + 0.01, press.rng.uniform(0.55, 0.65), press.pick([35, 60]))
+    else:
+        for down in (0.53, 0.59, 0.65)[: press.between(1, 3)]:
+            caption(press.wording()[:28], 0.05, down)
     entry("Memo", 0.04, 0.77, 0.42)
     if press.chance(0.5):
-        put(press.emblem(shade)[:200, :200], press.pick([0.44, 0.95]), press.rng.uniform(0.5, 0.65))
+        put(press.emblem(shade)[:200, :200], press.pick([0.44, 0.8, 0.95]), press.rng.uniform(0.45, 0.65))
     caption(" ".join(str(press.between(1e5, 1e9)) for _ in range(3)), press.rng.uniform(0.05, 0.25), 0.89, 44)
     field = Box.between(press.rng.uniform(0.55, 0.68) * width, 0.57 * height, 0.94 * width, 0.8 * height)
     if press.chance(0.3):
@@ -123,7 +127,7 @@ def generated_cheque(press: Press) -> Cheque:
     # Pale paper, and print that absorbs a little less of one colour.
     channels = [
         cv2.convertScaleAbs(
-            ~cv2.convertScaleAbs(layer, alpha=press.rng.uniform(0.8, 1)), alpha=press.rng.uniform(0.8, 1)
+            255 - cv2.convertScaleAbs(layer, alpha=press.rng.uniform(0.8, 1)), alpha=press.rng.uniform(0.8, 1)
         )
         for _ in range(3)
     ]

@@ -39,7 +39,7 @@ def overprint(layer: Array, ink: Array, x: int = 0, y: int = 0) -> Box:
     """Add ink in place as light does, by multiplying. Returns the part of the layer that it covers."""
     box = Box(x, y, ink.shape[1], ink.shape[0]).within(layer)
     if box.area:
-        layer[box.slices] = ~cv2.multiply(~layer[box.slices], ~ink[box.moved(-x, -y).slices], scale=1 / 255)
+        layer[box.slices] = 255 - cv2.multiply(~layer[box.slices], ~ink[box.moved(-x, -y).slices], scale=1 / 255)
     return box
 
 
@@ -63,7 +63,7 @@ class Press:
     fonts: Sequence[Path] = ()  # beside the built-in ones
 
     def pick(self, items: Sequence[Item]) -> Item:
-        return items[self.rng.integers(len(items))]
+        return items[int(self.rng.integers(len(items)))]
 
     def between(self, low: float, high: float) -> int:
         return round(self.rng.uniform(low, high))
@@ -112,7 +112,7 @@ class Press:
 
     def frame(self, width: int, height: int, shade: int) -> Array:
         canvas = Canvas.new("L", (2 * width, 2 * height))
-        radius = self.between(10, 70) if self.chance(0.3) else 0
+        radius = self.between(10, 80) if self.chance(0.4) else 0
         edges = (2, 2, 2 * width - 3, 2 * height - 3)
         ImageDraw.Draw(canvas).rounded_rectangle(edges, radius, outline=shade, width=self.between(2, 9))
         return np.array(canvas.reduce(2))
@@ -120,7 +120,9 @@ class Press:
     def emblem(self, shade: int) -> Array:
         """A bar code, or a few solid and outlined shapes as in a logo."""
         side = self.between(40, 170)
-        if self.chance(0.35):
+        if self.chance(0.3):
+            return self._device(side, shade)
+        if self.chance(0.3):
             bars = np.repeat(np.arange(60) % 2 * shade, self.rng.integers(2, 12, 60)).astype(np.uint8)
             return np.ascontiguousarray(np.rot90(np.tile(bars, (side // 2, 1)), self.between(0, 1)))
         layer = np.zeros((side, side), np.uint8)
@@ -134,6 +136,23 @@ class Press:
             else:
                 cv2.polylines(layer, [points], True, (shade,), self.between(2, 6), cv2.LINE_AA)
         return layer
+
+    def _device(self, side: int, shade: int) -> Array:
+        """A large sign or monogram, or a mirrored pile of bars and wedges such as a portico or a padlock."""
+        if self.chance(0.5):
+            return self.text(self.pick([*"$$$£€#&@X", *string.ascii_uppercase, "AB", "SB"]), min(side, 110), shade)
+        layer = np.zeros((side, side), np.uint8)
+        for _ in range(self.between(3, 8)):
+            corners = self.rng.integers(0, side, (3, 2)).astype(np.int32)
+            x, y = corners[0].tolist()
+            if self.chance(0.2):
+                cv2.fillPoly(layer, [corners], (shade,), cv2.LINE_AA)
+            elif self.chance(0.2):
+                cv2.circle(layer, (side // 2, y), x // 3, (shade,), self.between(3, 12), cv2.LINE_AA)
+            else:
+                size = (self.between(3, 18), self.between(0.3 * side, side))[:: self.pick([1, -1])]
+                layer[Box(x // 2, y // 2, *size).slices] = self.pick([shade, shade, shade, 0])
+        return np.maximum(layer, layer[:, ::-1])
 
     def stamp(self) -> Array:
         """A rubber stamp: words in a ring or frame, askew and unevenly inked."""
@@ -151,11 +170,14 @@ class Press:
         return turned((layer * inking.clip(0, 1)).astype(np.uint8), self.rng.uniform(-30, 30))
 
     def tint(self, height: int, width: int) -> Array:
-        """A security pattern: guilloche, hatching, a screen of dots, tiles or microprint."""
+        """A security pattern: guilloche, hatching, a screen of dots, tiles, microprint or large pale words."""
         shade = self.between(10, 45) if self.chance(0.65) else self.between(45, 120)
-        kind = self.pick(["guilloche", "guilloche", "hatching", "dots", "tiles", "microprint"])
+        kind = self.pick(["guilloche", "guilloche", "hatching", "dots", "tiles", "microprint", "watermark"])
         if kind == "microprint":
             tile = np.pad(self.text(self.wording(), self.between(8, 18), shade), self.between(1, 5))
+        elif kind == "watermark":
+            tile = np.pad(self.text(self.wording()[:10], self.between(30, 130), shade), self.between(2, 20))
+            tile = self.pick([tile, shade - tile, cv2.morphologyEx(tile, cv2.MORPH_GRADIENT, np.ones((3, 3)))])
         elif kind == "tiles":
             tile = np.pad(cv2.resize(self.emblem(shade // 2), (self.between(20, 90),) * 2), self.between(0, 8))
         else:

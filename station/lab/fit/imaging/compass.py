@@ -15,7 +15,7 @@ from station.lab.fit.imaging.unet import UNet, train
 from station.lab.letters import Letter
 from station.lab.stationery import Press, overprint
 
-STEPS = 4000
+STEPS = 7000
 
 
 def fit_compass(hands: list[Array], letters: list[Letter], press: Press, steps: int = STEPS) -> UNet:
@@ -25,17 +25,18 @@ def fit_compass(hands: list[Array], letters: list[Letter], press: Press, steps: 
         overprint(darkness, press.pick(hands), paper.field.x, paper.field.y - 50)
         return cv2.GaussianBlur(darkness, (5, 5), press.rng.uniform(0.2, 1))
 
-    tiles = [tile for letter in letters[::2] for tile in busy_tiles(letter_darkness(letter)[0])]
+    tiles = [tile for letter in letters for tile in busy_tiles(letter_darkness(letter)[0])]
     tiles += [tile for _ in range(400) for tile in busy_tiles(cheque())]
 
     def example() -> tuple[Array, Array]:
-        turns = press.rng.integers(4)
-        tile = np.roll(press.pick(tiles), (press.between(-8, 8), press.between(-32, 32)), (0, 1))
-        return toned(cv2.convertScaleAbs(np.rot90(tile, -turns), alpha=press.rng.uniform(0.6, 1.2))), np.array(turns)
+        turns = int(press.rng.integers(4))
+        strip = np.hstack([np.rot90(press.pick(tiles), -turns) for _ in range(4)])
+        strip = np.roll(strip, (press.between(-6, 6), press.between(-32, 32)), (0, 1))
+        return toned(cv2.convertScaleAbs(strip, alpha=press.rng.uniform(0.6, 1.2))), np.array(turns)
 
     def loss(cells: Tensor, turns: Tensor) -> Tensor:
-        return cross_entropy(cells.mean(dim=(1, 2)), turns)
+        return cross_entropy(cells.mean(dim=1).mT, turns[:, None].expand(-1, cells.shape[2]))
 
-    network = UNet(planes=1, widths=(16, 32, 48), finest=2, outputs=4)
-    train(network, example, loss, steps, batch=48)
+    network = UNet(planes=1, widths=(16, 32, 64, 64), finest=3, outputs=4)
+    train(network, example, loss, steps, batch=16)
     return network

@@ -1,5 +1,7 @@
 """Teach a network to box signatures, on marked letters and on generated cheques that are filled in."""
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 import torch
@@ -8,8 +10,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from station.arrays import Array
 from station.imaging.image import Box
-from station.imaging.locate import CELL_PX, REACH_PX, SHRINK, shrunk, toned
-from station.imaging.page import flattened, grey_of
+from station.imaging.locate import CELL_PX, REACH_PX, SHRINK, finder_planes, inked_area, shrunk
+from station.imaging.page import above, flattened, grey_of
 from station.imaging.resolution import resampled
 from station.lab.documents import Cheque, generated_cheque
 from station.lab.fit.imaging.material import letter_darkness
@@ -17,7 +19,7 @@ from station.lab.fit.imaging.unet import UNet, train
 from station.lab.letters import Letter
 from station.lab.stationery import Press, overprint
 
-STEPS = 10_000
+STEPS = 12_000
 _HEIGHT, _WIDTH = 160, 224  # at 64 dpi, as are all lengths here
 _CELL = CELL_PX // SHRINK
 
@@ -26,14 +28,34 @@ def _small(box: Box) -> Box:
     return Box(*(round(value / SHRINK) for value in box))
 
 
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    darkness: Array
+    area: Box  # its print
+    boxes: list[Box]  # its signatures
+
+    @classmethod
+    def of(cls, letter: Letter) -> "Sheet":
+        darkness, boxes = letter_darkness(letter)
+        return cls(shrunk(darkness), _small(inked_area(darkness)), [_small(box) for box in boxes])
+
+    def lookalikes(self) -> Array:
+        """The centres of pieces that are taller than type and no signature: logos, notes, stamps and drawings."""
+        _, _, stats, centres = cv2.connectedComponentsWithStats(above(self.darkness, 50))
+        tall = (stats[:, cv2.CC_STAT_HEIGHT] >= 14) & (stats[:, 2:4].max(axis=1) < 250) & (stats[:, 2] >= 10)
+        signed = [any(box.overlap(Box(*part[:4])).area for box in self.boxes) for part in stats[tall]]
+        return np.asarray(centres[tall][~np.array(signed, bool)])
+
+
 class Scenes:
     def __init__(self, hands: list[Array], letters: list[Letter], press: Press) -> None:
         self.press = press
         self.hands = [resampled(ink, 2 / SHRINK) for ink in hands]
         self.words = [ink for ink in self.hands if ink.shape[1] > 3 * ink.shape[0]]
-        self.pages = [(shrunk(page), [_small(box) for box in boxes]) for page, boxes in map(letter_darkness, letters)]
-        self.signed = [(page, boxes) for page, boxes in self.pages if boxes]
-        self.cheques = [self._flat(generated_cheque(press)) for _ in range(300)]
+        self.letters = [Sheet.of(letter) for letter in letters]
+        self.signed = [sheet for sheet in self.letters if sheet.boxes]
+        self.decoys = [(sheet, spots) for sheet in self.letters if len(spots := sheet.lookalikes())]
+        self.cheques = [self._flat(generated_cheque(press)) for _ in range(500)]
         self.stamps = [resampled(press.stamp(), 1 / SHRINK) for _ in range(60)]
 
     @staticmethod
@@ -43,11 +65,11 @@ class Scenes:
 
     def _sign(self, page: Array, x: int, y: int) -> Box:
         press = self.press
-        ink = resampled(press.pick(self.hands), 0.5 * press.pick([1, press.rng.uniform(0.4, 1.15)]))
-        ink = cv2.convertScaleAbs(ink, alpha=press.rng.uniform(0.55, 1.5))
+        ink = resampled(press.pick(self.hands), 0.5 * press.pick([1, press.rng.uniform(0.35, 1.1)]))
+        ink = cv2.convertScaleAbs(ink, alpha=press.rng.uniform(0.55, 1.8))
         return overprint(page, ink, x - ink.shape[1] // 2, y - ink.shape[0] // 2)
 
-    def _cheque(self) -> tuple[Array, list[Box], tuple[float, float]]:
+    def _cheque(self) -> tuple[Sheet, tuple[float, float]]:
         press = self.press
         cheque = press.pick(self.cheques)
         page, field = cheque.pixels.copy(), cheque.field
@@ -65,38 +87,45 @@ class Scenes:
         if press.chance(0.15):
             overprint(page, press.pick(self.stamps), x - press.between(0, 90), y - press.between(0, 70))
         boxes = [self._sign(page, x, y)] if press.chance(0.85) else []
-        return page, boxes, (x, y) if press.chance(0.75) else self._spot(page)
+        sheet = Sheet(page, Box(0, 0, *page.shape[::-1]).grown(-press.between(0, 15)), boxes)
+        return sheet, (x, y) if press.chance(0.6) else self._spot(page)
 
     def _spot(self, page: Array) -> tuple[float, float]:
         return self.press.rng.uniform(0.1, 0.9) * page.shape[1], self.press.rng.uniform(0.05, 0.95) * page.shape[0]
 
-    def _letter(self) -> tuple[Array, list[Box], tuple[float, float]]:
+    def _letter(self) -> tuple[Sheet, tuple[float, float]]:
         press = self.press
-        if press.chance(0.5):
-            page, boxes = press.pick(self.signed)
-            box = press.pick(boxes)
-            return page, boxes, (box.x + box.width / 2, box.y + box.height / 2)
-        page, boxes = press.pick(self.pages)
-        x, y = map(int, self._spot(page))
-        place = Box(x - 60, y - 20, 120, 40).within(page)
-        if press.chance(0.3) and page[place.slices].mean() < 12 and not any(place.overlap(box).area for box in boxes):
-            page = page.copy()
-            boxes = [*boxes, self._sign(page, x, y)]
-        return page, boxes, (x, y)
+        if press.chance(0.4):
+            sheet = press.pick(self.signed)
+            box = press.pick(sheet.boxes)
+            return sheet, (box.x + box.width / 2, box.y + box.height / 2)
+        if press.chance(0.65):
+            sheet, spots = press.pick(self.decoys)
+            return sheet, tuple(spots[press.rng.integers(len(spots))])
+        sheet = press.pick(self.letters)
+        x, y = map(int, self._spot(sheet.darkness))
+        place = Box(x - 60, y - 20, 120, 40).within(sheet.darkness)
+        free = sheet.darkness[place.slices].mean() < 12 and not any(place.overlap(box).area for box in sheet.boxes)
+        if free and y > sheet.area.y + 0.4 * sheet.area.height and press.chance(0.7):
+            page = sheet.darkness.copy()
+            sheet = replace(sheet, darkness=page, boxes=[*sheet.boxes, self._sign(page, x, y)])
+        return sheet, (x, y)
 
     def example(self) -> tuple[Array, Array, Array]:
         press = self.press
-        page, boxes, (x, y) = self._cheque() if press.chance(0.25) else self._letter()
+        sheet, (x, y) = self._cheque() if press.chance(0.27) else self._letter()
         matrix = cv2.getRotationMatrix2D((0, 0), press.rng.normal(0, 1.5), np.exp(press.rng.normal(0, 0.14)))
         matrix[0] *= np.exp(press.rng.normal(0, 0.1))
         matrix[:, 2] = (_WIDTH / 2 + press.between(-60, 60), _HEIGHT / 2 + press.between(-50, 50)) - matrix[:, :2] @ (
             x,
             y,
         )
-        small = cv2.warpAffine(page, matrix, (_WIDTH, _HEIGHT), flags=cv2.INTER_CUBIC)
+        small = cv2.warpAffine(sheet.darkness, matrix, (_WIDTH, _HEIGHT), flags=cv2.INTER_CUBIC)
         tones = 255 * (np.arange(256) / 255) ** press.rng.uniform(0.75, 1.3) * press.rng.uniform(0.7, 1.25)
-        moved = [np.ravel(np.array([[box.x, box.y, 1], [box.right, box.bottom, 1]]) @ matrix.T) for box in boxes]
-        return toned(cv2.LUT(small, tones.clip(0, 255).astype(np.uint8))), *_targets(moved)
+        boxes = [np.array([[box.x, box.y, 1], [box.right, box.bottom, 1]]) @ matrix.T for box in sheet.boxes]
+        top, bottom = (matrix[1] @ (x, edge + press.between(-12, 12), 1) for edge in (sheet.area.y, sheet.area.bottom))
+        planes = finder_planes(cv2.LUT(small, tones.clip(0, 255).astype(np.uint8)), top, bottom)
+        return planes, *_targets([box.ravel() for box in boxes])
 
 
 def _targets(boxes: list[Array]) -> tuple[Array, Array]:
@@ -126,11 +155,11 @@ def _loss(outputs: Tensor, off_centre: Tensor, sides: Tensor) -> Tensor:
 
     common = area(torch.minimum(given, wanted))
     misfit = -(common / (area(given) + area(wanted) - common)).log()
-    return presence / (60 * len(outputs)) + misfit.sum() / max(len(misfit), 100)
+    return presence / (40 * len(outputs)) + misfit.sum() / max(len(misfit), 100)
 
 
 def fit_finder(hands: list[Array], letters: list[Letter], press: Press, steps: int = STEPS) -> UNet:
-    network = UNet(planes=1, widths=(16, 32, 48, 64, 96), finest=1, outputs=5)
+    network = UNet(planes=2, widths=(16, 32, 48, 64, 96), finest=1, outputs=5)
     torch.nn.init.constant_(network.head.bias[:1], -4)  # type: ignore[index]
     train(network, Scenes(hands, letters, press).example, _loss, steps, batch=12)
     return network

@@ -1,5 +1,7 @@
 """Teach a network which share of each pixel's darkness is the pen's, on signatures laid over print."""
 
+import math
+
 import cv2
 import numpy as np
 from torch import Tensor
@@ -14,18 +16,31 @@ from station.lab.fit.imaging.unet import UNet, train
 from station.lab.letters import Letter
 from station.lab.stationery import Press, overprint, turned
 
-STEPS = 15_000
+STEPS = 24_000
 _HEIGHT, _WIDTH = 128, 256
+
+
+def _straight_stroke(ink: Array) -> tuple[float, float, float] | None:
+    """The middle of a signature's longest straight stroke, and the turn that makes it level."""
+    lines = cv2.HoughLinesP(above(ink, 70), 1, np.pi / 180, 80, minLineLength=130, maxLineGap=3)
+    if lines is None or not len(lines):
+        return None
+    left, top, right, bottom = max(lines.reshape(-1, 4).tolist(), key=lambda ends: math.dist(ends[:2], ends[2:]))
+    return (left + right) // 2, (top + bottom) // 2, math.degrees(math.atan2(bottom - top, right - left))
 
 
 class Scenes:
     def __init__(self, hands: list[Array], letters: list[Letter], press: Press) -> None:
         self.hands, self.press = hands, press
+        self.straight = [(ink, stroke) for ink in hands if (stroke := _straight_stroke(ink))]
         self.texts = [
             press.text(press.wording(), press.between(13, press.pick([30, 40, 64])), 255) for _ in range(4000)
         ]
         self.frames = [press.frame(press.between(70, 700), press.between(70, 350), 255) for _ in range(200)]
-        self.emblems = [press.emblem(255) for _ in range(200)]
+        self.corners = [
+            np.rot90(np.rot90(frame, -turns)[:90, :130], turns).copy() for frame in self.frames for turns in range(4)
+        ]
+        self.emblems = [press.emblem(255) for _ in range(900)]
         self.stamps = [press.stamp() for _ in range(200)]
         self.tints = [press.tint(256, 384) for _ in range(500)]
         self.typed = [piece for letter in letters[::2] for piece in self._typed(letter)]
@@ -42,12 +57,16 @@ class Scenes:
 
     def _hand(self) -> Array:
         press = self.press
-        ink = press.pick(self.hands)
-        y, x = divmod(int(press.pick(np.flatnonzero(ink.ravel()[::7] > 60))) * 7, ink.shape[1])  # type: ignore[arg-type]
-        degrees = press.rng.uniform(-180, 180) if press.chance(0.12) else press.rng.normal(0, 6)
-        as_it_is = press.chance(0.4)
-        matrix = cv2.getRotationMatrix2D((x, y), *((0, 1) if as_it_is else (degrees, press.rng.uniform(0.5, 1.3))))
-        matrix[:, 2] += press.between(20, _WIDTH - 20) - x, press.between(10, _HEIGHT - 10) - y
+        if press.chance(0.25):  # the strokes that are most easily taken for rules, laid as a rule would lie
+            ink, (x, y, degrees) = press.pick(self.straight)
+            degrees, scale = degrees + press.pick([0, 0, 0, 180, 90]) + press.rng.normal(0, 1.5), 1.0
+        else:
+            ink = press.pick(self.hands)
+            y, x = divmod(7 * int(press.rng.choice(np.flatnonzero(ink.ravel()[::7] > 60))), ink.shape[1])
+            degrees = press.rng.uniform(-180, 180) if press.chance(0.12) else press.rng.normal(0, 6)
+            degrees, scale = (0, 1) if press.chance(0.4) else (degrees, press.rng.uniform(0.4, 1.3))
+        matrix = cv2.getRotationMatrix2D((x, y), degrees, scale)
+        matrix[:, 2] += np.array([press.between(20, _WIDTH - 20) - x, press.between(10, _HEIGHT - 10) - y])
         ink = cv2.warpAffine(ink, matrix, (_WIDTH, _HEIGHT), flags=cv2.INTER_CUBIC)
         if press.chance(0.15):
             overprint(ink, self._own_line())
@@ -73,7 +92,8 @@ class Scenes:
 
     def _print(self) -> Array:
         press = self.press
-        layer, shade = np.zeros((_HEIGHT, _WIDTH), np.uint8), press.shade()
+        layer: Array = np.zeros((_HEIGHT, _WIDTH), np.uint8)
+        shade = press.shade()
 
         def scatter(ink: Array) -> None:
             x, y = press.between(30 - ink.shape[1], _WIDTH - 30), press.between(4 - ink.shape[0], _HEIGHT - 4)
@@ -87,7 +107,13 @@ class Scenes:
             scatter(press.pick(self.texts))
         if press.chance(0.2):
             scatter(np.ascontiguousarray(press.rule(300, 255).T))
-        for share, pool in ((0.35, self.frames), (0.1, self.emblems), (0.08, self.stamps), (0.15, self.typed)):
+        for share, pool in (
+            (0.2, self.frames),
+            (0.2, self.corners),
+            (0.16, self.emblems),
+            (0.08, self.stamps),
+            (0.15, self.typed),
+        ):
             if pool and press.chance(share):
                 scatter(press.pick(pool))
         if press.chance(0.3):
@@ -114,12 +140,12 @@ class Scenes:
                 cv2.merge([cv2.add(part, noise, dtype=cv2.CV_8U) for part in (layer, hand)]), None, fx=scale, fy=scale
             )
             layer, hand = cv2.split(cv2.resize(above(pair, limit), (_WIDTH, _HEIGHT)))
-            return flattened(~layer)[0], hand
+            return flattened(cv2.bitwise_not(layer))[0], hand
         if press.chance(0.2):
             scale = press.rng.uniform(0.45, 0.85)
             pair = cv2.resize(cv2.merge([layer, hand]), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             layer, hand = cv2.split(cv2.resize(pair, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_CUBIC))
-        grey = ~layer
+        grey = cv2.bitwise_not(layer)
         if press.chance(0.65):
             grey = cv2.addWeighted(
                 grey, press.rng.uniform(0.7, 1), self._noise(), press.rng.uniform(0, 5), 0, dtype=cv2.CV_8U
