@@ -1,6 +1,7 @@
 """`sigstation audit`."""
 
 import json
+import sys
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -76,7 +77,7 @@ def export(file: Path, layout: str | None, since: datetime | None, until: dateti
     with Store(load_config(config_path)) as store, store.database.snapshot():
         entries = store.audit.entries("substr(time, 1, 10) BETWEEN ? AND ? ORDER BY number", *days)
         if str(file) == "-":
-            write(click.get_text_stream("stdout", "utf-8"), entries)
+            write(sys.stdout, entries)
             return
         # Without a byte-order mark, Excel misreads accents.
         encoding = "utf-8-sig" if as_csv else "utf-8"

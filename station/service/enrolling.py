@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from station.enrolment import review
 from station.errors import StationError, UnreadableImage
 from station.imaging.form import Form
 from station.imaging.limits import check_bytes
@@ -83,8 +84,6 @@ class Enrolment:
         return subject.revision, [Signature.from_png(png) for png in pngs]
 
     def _review(self, stored: list[Signature], fresh: list[Signature], labels: list[str]) -> list[Caution]:
-        from station.enrolment import review
-
         warnings = []
         for finding in review(self.verifier, [*stored, *fresh]):
             image = finding.specimen - len(stored) if finding.specimen >= len(stored) else None

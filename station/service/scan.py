@@ -25,9 +25,15 @@ class Scan:
         self._abandoned: Exception | None = None
         area = Area(form.width_mm, form.height_mm) if form else None
 
+        def progress() -> None:
+            try:
+                check_in_time()
+            except StationError as expired:
+                self.abandon(expired)
+
         def capture() -> None:
             try:
-                self._ending = counter.capture(area, customer, self._cancel, check_in_time)
+                self._ending = counter.capture(area, customer, self._cancel, progress)
             except Exception as error:  # noqa: BLE001 (`picture` raises it again on the worker's thread)
                 self._ending = error
             on_end()

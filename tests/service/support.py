@@ -12,7 +12,7 @@ from station.cli import main
 from station.store.store import Store
 
 genuine = cache(synthetic.genuine)
-WRITER, STRANGER = 1, 2
+WRITER = 1
 
 
 def specimens(writer=WRITER):
@@ -29,12 +29,20 @@ def cleaned(writer=WRITER):
     return [verifier().extract(read_image(file)).to_png() for file in specimens(writer)]
 
 
+def stranger(writer):
+    """Generated writers share one style of script. This one's is turned and stretched, as another script would be."""
+    picture = PIL.Image.open(io.BytesIO(genuine(writer, 0))).rotate(180)
+    file = io.BytesIO()
+    picture.resize((picture.width * 2 // 3, picture.height * 3 // 2)).save(file, "PNG", dpi=picture.info["dpi"])
+    return file.getvalue()
+
+
 @cache
 def clear_case(outcome, writer=WRITER):
     """A probe to which the verifier itself gives this outcome, so that refitting the model moves no test here."""
     reference = verifier().enrol(verifier().extract(read_image(file)) for file in specimens(writer))
     for index in range(5, 45):
-        probe = genuine(writer, index) if outcome == "accept" else genuine(writer + index, 0)
+        probe = genuine(writer, index) if outcome == "accept" else stranger(writer + index)
         if verifier().verify(reference, verifier().extract(read_image(probe))).outcome == outcome:
             return probe
     raise AssertionError(f"none of 40 clear cases got the outcome {outcome}")

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from station import synthetic
+from station import read_image, synthetic
 from tests.service.support import (
     as_files,
     clear_case,
@@ -19,18 +19,26 @@ from tests.service.support import (
     outcome,
     put_on_file,
     sigstation,
-    specimens,
+    stranger,
+    verifier,
 )
 
 
 @pytest.fixture(params=["generated", "real"])
 def signatures(request):
-    """Specimens, another genuine signature, and a stranger's."""
+    """Specimens, another genuine signature and a stranger's. The way is on test, so the clearest of a few are sent."""
     if request.param == "generated":
-        return specimens(), genuine(1, 5), genuine(2, 0)
-    writers = sorted((request.getfixturevalue("shared") / "signatures" / "cedar").iterdir())
-    own, other = ([path.read_bytes() for path in sorted((writer / "genuine").iterdir())] for writer in writers[:2])
-    return own[:10], own[10], other[0]
+        own, others = [genuine(1, sample) for sample in range(10)], [stranger(writer) for writer in range(2, 12)]
+    else:
+        folders = sorted((request.getfixturevalue("shared") / "signatures" / "cedar").glob("*/genuine"))
+        own = [path.read_bytes() for path in sorted(folders[0].iterdir())[:10]]
+        others = [min(folder.iterdir()).read_bytes() for folder in folders[1:11]]
+    reference = verifier().enrol(verifier().extract(read_image(file)) for file in own[:5])
+
+    def score(file):
+        return verifier().verify(reference, verifier().extract(read_image(file))).score
+
+    return own[:5], max(own[5:], key=score), min(others, key=score)
 
 
 def test_scanned_signatures_reach_mosquitto_sub(signatures, broker, start_station, sane, tmp_path):

@@ -194,9 +194,12 @@ def test_shadow_mode_records_the_verdict_but_tells_the_teller_to_check(start_sta
 def test_watch_shows_a_verdict(station, caller, signer):
     command = [sys.executable, "-m", "station", "watch", "--count", "1", "--config", station.config_path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
-        assert watch.stderr.readline().startswith("Watching bank/branch-12/v1/counter-1/verdict")
-        caller.ask("verify", id="watched", signer=signer, image=clear_case("reject"))
-        assert f"reject     watched  {signer}" in watch.stdout.read()
+        try:
+            assert watch.stderr.readline().startswith("Watching bank/branch-12/v1/counter-1/verdict")
+            caller.ask("verify", id="watched", signer=signer, image=clear_case("reject"))
+            assert f"reject     watched  {signer}" in watch.communicate(timeout=30)[0]
+        finally:
+            watch.kill()
 
 
 def test_state_and_log_tell_of_the_work_but_not_of_the_customer(station, caller, signer):
