@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -35,7 +36,7 @@ def simulate(port: Path, head: str | None) -> None:
         board = Simulator(port, draw)
         if head:
             board.load_head(_head_pixels(head))
-        keys = {
+        keys: dict[str, Callable[[], None]] = {
             "s": lambda: board.press(wiring.SCAN_BUTTON),
             "c": lambda: board.press(wiring.CANCEL_BUTTON),
             "p": lambda: board.set_contact(wiring.PAPER_SENSOR, not board.paper),

@@ -80,6 +80,7 @@ class Board:
         self._paper = Contact(PAPER_MS, paper)
         self._removals = 0
         self._reported = b""
+        self._greeting = self._session = self._sequence = 0
         self._begin_session(0, 0)
 
     def step(self, elapsed_ms: int, received: bytes, from_head: bytes, scan: bool, cancel: bool, paper: bool) -> bytes:

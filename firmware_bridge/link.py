@@ -40,8 +40,7 @@ class Link:
         """Replace the signal. Presses made before now no longer count."""
         with self._lock:
             self._session.show(signal, flags, time.monotonic() + seconds)
-            if self._serial:
-                self._serial.cancel_read()
+        self._wake()
 
     def use_paper(self) -> None:
         with self._lock:
@@ -54,7 +53,13 @@ class Link:
         while (view := self.view()).online and not view.acknowledged and time.monotonic() < patience:
             time.sleep(0.01)
         self._closing.set()
+        self._wake()
         self._thread.join(2)
+
+    def _wake(self) -> None:
+        with self._lock:
+            if self._serial:
+                self._serial.cancel_read()
 
     def _keep_open(self) -> None:
         while not self._closing.is_set():

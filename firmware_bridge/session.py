@@ -44,7 +44,7 @@ class Session:
         self._signal, self._flags, self._until = signals.OFF, 0, math.inf
         self._firmware: str | None = None
         self._protocol: int | None = None
-        self._paper_since = 0.0
+        self._paper_since = self._command_due = self._read_due = 0.0
         self.restart()
 
     def restart(self) -> None:

@@ -50,7 +50,9 @@ install -D -m 644 -t /etc/udev/rules.d "$here/70-sigstation.rules"
 install -D -m 644 -t /etc/systemd/system "$here/sigstation.service"
 install -d -m 700 -o sigstation -g sigstation /var/lib/sigstation
 install -d -m 750 -g sigstation /etc/sigstation
-[[ -e $config ]] || install -m 640 -g sigstation "$here/config.yaml" "$config"
+example=$here/sigstation.yaml
+[[ -e $example ]] || example=$here/../config/sigstation.yaml
+[[ -e $config ]] || install -m 640 -g sigstation "$example" "$config"
 
 previous=$(readlink "$home/current" || true)
 sync --file-system "$release" # or a power cut could leave the link naming half a release
@@ -79,6 +81,6 @@ if [[ -n $previous ]]; then
 else
     echo "Installed. Next:
     sudoedit $config
-    sudo -u sigstation sigstation doctor --config $config
+    sudo -u sigstation sigstation doctor
     sudo systemctl start sigstation"
 fi

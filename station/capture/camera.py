@@ -15,7 +15,7 @@ from station.errors import StationError
 from station.imaging.image import Image
 
 STILL_S = 0.4
-FEATURELESS_S = 2  # a scene with no edge is blank paper or far out of focus; autofocus gets this long to show which
+FOCUS_S = 2  # for autofocus, before a soft scene, or one with no edge at all, is taken to be as good as it gets
 
 
 class Camera:
@@ -49,11 +49,12 @@ class Camera:
             for frame in frames:
                 thumbnail, now = scene.thumbnail(frame), time.monotonic()
                 if resting is None or scene.moved(resting, thumbnail):
+                    if resting is not None:
+                        failure = StationError("scene_moving", "The slip kept moving. Lay it flat and let go of it.")
                     resting, since = thumbnail, now
-                    failure = StationError("scene_moving", "The slip kept moving. Lay it flat and take your hand away.")
                 elif now - since >= STILL_S:
-                    blur_px = scene.blur_px(frame)
-                    if now - since >= FEATURELESS_S if blur_px is None else blur_px <= scene.MAX_BLUR_PX:
+                    limit_px = scene.SHARP_PX if now - since < FOCUS_S else scene.SOFT_PX
+                    if (scene.edge_width_px(frame) or scene.SOFT_PX) <= limit_px:
                         return frame
                     failure = StationError("camera_blurred", "The picture stayed blurred. Clean or refocus the lens.")
         raise failure

@@ -1,10 +1,11 @@
-"""Frames from a V4L2 device or an MJPEG stream, through OpenCV."""
+"""Frames from a V4L2 device or an MJPEG stream, through OpenCV. For a trial, a video file plays the camera."""
 
 import os
 import queue
 import threading
 import time
 from collections.abc import Generator
+from pathlib import Path
 
 import cv2
 
@@ -23,6 +24,7 @@ _FRAME_POLL_S = 0.01
 class Video:
     def __init__(self, config: CameraConfig) -> None:
         self._config = config
+        self._device = f"/dev/video{config.device}" if config.device.isdecimal() else config.device
         self._reader: threading.Thread | None = None
 
     def frames(self, deadline: Deadline, wait: Wait) -> Generator[Array]:
@@ -53,7 +55,8 @@ class Video:
                 latest.put(self._unopened())
                 return
             opened, grabbed = time.monotonic(), 0
-            while not done.is_set() and video.grab():
+            pace_s = 1 / max(video.get(cv2.CAP_PROP_FPS), 1) if self._is_recording() else 0
+            while not done.wait(pace_s) and video.grab():
                 grabbed += 1
                 # Frames that nobody waits for are skipped, so that a slow device never falls behind the scene.
                 if grabbed > STALE_FRAMES and time.monotonic() - opened > STALE_S and latest.empty():
@@ -66,21 +69,26 @@ class Video:
 
     def _open(self) -> cv2.VideoCapture:
         config = self._config
-        if "://" in config.device:
+        if self._is_recording():
+            return cv2.VideoCapture(self._device, cv2.CAP_FFMPEG)
+        if "://" in self._device:
             # Or FFmpeg first studies seconds of the stream. Its own warnings would print the address's password.
             os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "probesize;32|fpsprobesize;0")
             cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
             limit_ms = round(config.timeout_s * 1000)
             limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, limit_ms, cv2.CAP_PROP_READ_TIMEOUT_MSEC, limit_ms]
-            return cv2.VideoCapture(config.device, cv2.CAP_FFMPEG, [*limits, cv2.CAP_PROP_N_THREADS, 1])
-        video = cv2.VideoCapture(config.device, cv2.CAP_V4L2)
+            return cv2.VideoCapture(self._device, cv2.CAP_FFMPEG, [*limits, cv2.CAP_PROP_N_THREADS, 1])
+        video = cv2.VideoCapture(self._device, cv2.CAP_V4L2)
         video.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # raw frames this large crawl over USB 2
         video.set(cv2.CAP_PROP_FRAME_WIDTH, config.width)
         video.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height)
         return video
 
+    def _is_recording(self) -> bool:
+        return os.access(self._device, os.F_OK) and Path(self._device).is_file()
+
     def _unopened(self) -> StationError:
-        device = self._config.device
+        device = self._device
         if os.access(device, os.F_OK) and not os.access(device, os.R_OK | os.W_OK):
             return StationError("camera_denied", f"The station may not open {device}. Add its user to group `video`.")
         # The address stays out of the message: it may hold a password.

@@ -29,6 +29,7 @@ def slip_left_on_glass() -> StationError:
 class Panel:
     def __init__(self, config: BridgeConfig, on_change: Callable[[], None] = lambda: None) -> None:
         self.config = config
+        self._first_contact = Deadline(CONNECT_S)
         self.link = Link(config.port, on_change)
 
     def show(self, name: str) -> None:
@@ -73,6 +74,8 @@ class Panel:
         view = self.link.view()
         if view.online:
             return DeviceHealth(True, None, f"Firmware {view.firmware} answers on {self.config.port}")
+        if not (self.link.port_error or self._first_contact.passed):
+            return DeviceHealth(None)  # so that a start does not begin with a fault
         fault = self._fault(view)
         return DeviceHealth(False, fault.code, fault.message)
 

@@ -10,7 +10,7 @@ _COARSE_DPI = 50  # too coarse to forge from, and a scanner's carriage repeats t
 _UNKNOWN_DPI = 256
 _INK = 16  # grey levels below the paper around it; a fine pen still gives about 40 at this scale
 _LEAST_INK_PX = 30  # less is an empty glass, which is a matter for `recapture`
-_MOST_CHANGED_PX = 6  # dust and noise; the smallest signature changes several times as many
+_MOST_CHANGED_PX = 20  # nearly every rescan of a patterned cheque changes fewer, and signing it afresh over 50
 
 
 def outline(image: Image) -> Array:
@@ -20,7 +20,8 @@ def outline(image: Image) -> Array:
     rows, columns = max(1, height // step), max(1, width // step)
     coarse = cv2.resize(image.pixels[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
     grey = cv2.cvtColor(coarse, cv2.COLOR_RGB2GRAY) if coarse.ndim == 3 else coarse
-    return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
+    # Smoothed, or a security pattern would beat against the coarse pixels and differ at each scan.
+    return cv2.morphologyEx(cv2.GaussianBlur(grey, (3, 3), 0.7), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
 
 
 def same_slip(earlier: Array, later: Array) -> bool:

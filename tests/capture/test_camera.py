@@ -61,8 +61,17 @@ def test_a_second_request_sees_the_scene_as_it_is_then(tmp_path):
         (lambda: held(SHARP, 3), "camera_failed"),
     ],
 )
-def test_no_picture_is_better_than_a_bad_one(tmp_path, stream, code):
-    assert failure_of(lambda: shoot(stream(), tmp_path, timeout_s=2.5)).code == code
+def test_no_picture_is_better_than_a_bad_one(tmp_path, monkeypatch, stream, code):
+    monkeypatch.setattr(camera, "STILL_S", 0.2)
+    assert failure_of(lambda: shoot(stream(), tmp_path, timeout_s=2)).code == code
+
+
+def test_a_recording_plays_the_camera(tmp_path):
+    film = cv2.VideoWriter(tmp_path / "film.avi", cv2.VideoWriter.fourcc(*"MJPG"), 15, SHARP.shape[1::-1])
+    for frame in [PREVIOUS] * 5 + [SHARP] * 45:
+        film.write(frame[..., ::-1])
+    film.release()
+    assert shows(Camera(CameraConfig(device=str(tmp_path / "film.avi")), tmp_path).capture(None, Wait()).image, SHARP)
 
 
 def test_a_stream_that_hangs_can_be_cancelled(tmp_path):
@@ -74,7 +83,7 @@ def test_a_stream_that_hangs_can_be_cancelled(tmp_path):
 
 
 def test_blank_paper_is_handed_on_to_be_judged(tmp_path, monkeypatch):
-    monkeypatch.setattr(camera, "FEATURELESS_S", 0.5)
+    monkeypatch.setattr(camera, "FOCUS_S", 0.5)
     blank = photograph(np.full_like(slip(), 250))
     assert shows(shoot(held(blank), tmp_path), blank)
 
@@ -97,9 +106,8 @@ def test_flicker_and_noise_are_not_movement_but_half_a_millimetre_is():
 @pytest.mark.parametrize("contrast", [1, 0.4])
 def test_sharpness_does_not_depend_on_the_ink(contrast):
     paper = (250 - (250 - slip()) * contrast).astype(np.uint8)
-    assert scene.blur_px(photograph(paper, blur_px=1)) < scene.MAX_BLUR_PX
-    blurred = scene.blur_px(photograph(paper, blur_px=3))
-    assert blurred is None or blurred > scene.MAX_BLUR_PX
+    assert scene.edge_width_px(photograph(paper, blur_px=1)) < scene.SHARP_PX
+    assert scene.edge_width_px(photograph(paper, blur_px=2)) > scene.SHARP_PX
 
 
 def test_a_pi_camera_is_run_until_two_stills_agree(tmp_path, program):

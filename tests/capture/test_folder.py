@@ -6,6 +6,7 @@ import PIL.Image
 import pytest
 
 from station import synthetic
+from station.capture import folder as folder_module
 from station.capture.folder import Folder
 from station.capture.source import Wait
 from station.config.capture import FolderConfig
@@ -14,10 +15,15 @@ from tests.capture.fixtures import failure_of
 OLD, NEW = synthetic.genuine(0, 0), synthetic.genuine(1, 0)
 
 
+@pytest.fixture(autouse=True)
+def _quick_looks(monkeypatch):
+    monkeypatch.setattr(folder_module, "_LOOK_S", 0.015)
+
+
 def capture(folder, *steps, timeout_s=20, **settings):
     """The steps are what the scanner does, one before each look at the folder."""
     steps = iter(steps)
-    source = Folder(FolderConfig(path=folder, settle_s=0.05, timeout_s=timeout_s, **settings))
+    source = Folder(FolderConfig(path=folder, settle_s=0.01, timeout_s=timeout_s, **settings))
     return source.capture(None, Wait(progress=lambda: next(steps, idle)()))
 
 
@@ -75,7 +81,7 @@ def test_a_scan_begun_before_the_request_is_not_taken_once_finished_and_renamed(
         write(tmp_path / "scan.tmp", OLD[written:], "ab"),
         lambda: (tmp_path / "scan.tmp").rename(tmp_path / "a.png"),
     )
-    assert failure_of(lambda: capture(tmp_path, *steps, timeout_s=0.6)).code == "no_document"
+    assert failure_of(lambda: capture(tmp_path, *steps, timeout_s=0.3)).code == "no_document"
 
 
 def test_a_scanner_may_always_use_one_name(tmp_path):
@@ -97,6 +103,6 @@ def test_two_scans_at_once_are_not_guessed_between(tmp_path):
 
 def test_a_file_that_never_becomes_an_image_and_a_missing_share(tmp_path):
     assert (
-        failure_of(lambda: capture(tmp_path, write(tmp_path / "a.png", b"x"), timeout_s=1)).code == "unreadable_image"
+        failure_of(lambda: capture(tmp_path, write(tmp_path / "a.png", b"x"), timeout_s=0.7)).code == "unreadable_image"
     )
     assert failure_of(lambda: capture(tmp_path / "absent")).code == "folder_missing"

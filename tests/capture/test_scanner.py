@@ -10,6 +10,7 @@ import PIL.Image
 import pytest
 
 from station import synthetic
+from station.capture import child
 from station.capture import scanner as scanner_module
 from station.capture.scanner import Scanner, default_options, scan_area
 from station.capture.source import Area, Wait
@@ -27,6 +28,7 @@ A4_BED = Area(216, 297)
 def _signed_glass(glass, monkeypatch):
     PIL.Image.fromarray(SIGNATURE).save(glass)
     monkeypatch.setattr(scanner_module, "_WAKE_S", 0)
+    monkeypatch.setattr(child, "_GRACE_S", 0.1)
 
 
 def pnm(glass, device="pnm:0", timeout_s=20, **options):
@@ -83,7 +85,7 @@ def test_no_scanner_at_all_and_no_scanimage(glass, monkeypatch):
 
 
 def test_a_hung_scan_ends_at_its_deadline_and_the_next_works(glass):
-    scanner, beats = pnm(glass, timeout_s=2), []
+    scanner, beats = pnm(glass, timeout_s=1.5), []
     kept = glass.rename(glass.with_name("kept"))
     os.mkfifo(glass)  # the backend waits for ever to open it
     assert failure_of(lambda: scanner.capture(None, Wait(progress=lambda: beats.append(1)))).code == "scanner_timeout"

@@ -38,8 +38,9 @@ def results(cases):
         for name, sources in (("crops", crops), ("files", signatures)):
             found[name] += [list(map(int, density.describe(source))) for source in sources]
         for method, verifier in verifiers.items():
-            reference = verifier.enrol(signatures[:SPECIMENS])
-            verdicts = (verifier.verify(reference, probe) for probe in signatures[SPECIMENS:])
+            inputs = crops if method == "density" else signatures
+            reference = verifier.enrol(inputs[:SPECIMENS])
+            verdicts = (verifier.verify(reference, probe) for probe in inputs[SPECIMENS:])
             found[method] += [[str(verdict.outcome), verdict.score] for verdict in verdicts]
     return found
 
@@ -65,7 +66,8 @@ def compare(cases):
     for name in ("crops", "files"):
         same = [first == second for first, second in zip(ours[name], theirs[name], strict=True)]
         print(f"density: the same twelve integers from {sum(same)} of {len(same)} {name}")
-        checks.append(all(same))
+        if name == "crops":  # its arithmetic is exact from there on; OpenCV's resampling before that is not
+            checks.append(all(same))
     for method in METHODS:
         pairs = list(zip(ours[method], theirs[method], strict=True))
         same = [first[0] == second[0] for first, second in pairs]

@@ -5,7 +5,7 @@ import signal
 from firmware_bridge import signals, wiring
 from tests.bridge.fixtures import eventually
 from tests.counter.teller import press_when_armed, put_on, set_paper
-from tests.service.support import STRANGER, clear_case, genuine, specimens
+from tests.service.support import clear_case, specimens
 
 
 def test_from_request_to_lamp_through_a_left_slip_an_unplug_and_a_crash(board, glass, start_station):
@@ -14,11 +14,11 @@ def test_from_request_to_lamp_through_a_left_slip_an_unplug_and_a_crash(board, g
         bridge={"port": str(board.port), "paper_settle_s": 0.1, "lamp_s": 600},
     )
     with station.caller() as caller:
-        put_on(glass, genuine(STRANGER, 0))
+        put_on(glass, clear_case("reject"))
         request = caller.send("verify", references=specimens())
         press_when_armed(board)
-        outcome = caller.reply("verify", request)["result"]["outcome"]
-        eventually(lambda: board.lamps == {"reject": signals.RED, "refer": signals.AMBER}[outcome])
+        assert caller.reply("verify", request)["result"]["outcome"] == "reject"
+        eventually(lambda: board.lamps == signals.RED)
 
         put_on(glass, clear_case("accept"))
         set_paper(board, True)
@@ -36,7 +36,7 @@ def test_from_request_to_lamp_through_a_left_slip_an_unplug_and_a_crash(board, g
         caller.wait_for(
             "state", lambda state: state["devices"]["bridge"]["ok"] is False and state["counters"]["accept"]
         )
-        assert caller.ask("verify", image=genuine(STRANGER, 0), references=specimens())["result"]["outcome"] == outcome
+        assert caller.ask("verify", image=clear_case("reject"), references=specimens())["result"]["outcome"] == "reject"
         board.plug()
         caller.wait_for("state", lambda state: state["devices"]["bridge"]["ok"])
 

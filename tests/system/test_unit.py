@@ -30,7 +30,7 @@ def test_systemd_knows_every_key(tmp_path):
 
 
 def test_the_installed_config_keeps_its_state_where_the_unit_may_write():
-    state_dir = load_config(SYSTEMD / "config.yaml").station.state_dir
+    state_dir = load_config(SYSTEMD.parent / "config/sigstation.yaml").station.state_dir
     assert f"\nStateDirectory={state_dir.relative_to('/var/lib')}\n" in (SYSTEMD / "sigstation.service").read_text()
 
 
