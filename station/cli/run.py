@@ -31,9 +31,11 @@ def command(config_path: Path) -> None:
     import cv2
 
     from station.service.daemon import serve
+    from station.service.memory import tune_allocator
     from station.service.systemd import start_logging
 
     cv2.setNumThreads(1)  # a pool costs memory, and gains nothing on images this small
     gc.freeze()  # what is loaded by now stays, so no collection during a request need look at it
+    tune_allocator()
     start_logging()
     serve(config, verifier, forms)

@@ -78,9 +78,14 @@ def open_enrolment(config_path: Path, form: str | None, zone: str | None, **opti
 @contextmanager
 def writing(target: Path, store: "Store") -> Iterator[None]:
     """Around the making of an output file or folder."""
-    if target.resolve().is_relative_to(store.config.station.state_dir.resolve()) and target.exists():
-        raise StationError("cannot_write", f"{target} belongs to the station's own state. Choose another path.")
     try:
+        place = target.resolve()
+        if str(place).startswith(str(store.database.path.resolve())) or place.is_relative_to(
+            store.keys.folder.resolve()
+        ):
+            raise StationError("cannot_write", f"{target} is too close to the store or its keys. Choose another path.")
+        if target.exists() and not (target.is_file() or target.is_dir()):
+            raise StationError("cannot_write", f"{target} is a device or a pipe. Name a file.")
         yield
     except OSError as error:
         raise StationError("cannot_write", f"{target} cannot be written: {error.strerror}.") from error

@@ -28,10 +28,14 @@ def command(every_station: bool, as_json: bool, count: int | None, config_path: 
     filters = [(topics.of(name), 1) for name in EVENT_TOPICS]
     heard: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
     client = connect(config.mqtt)
-    client.on_message = lambda _client, _data, message: heard.put((message.topic, message.payload))
+    client.on_message = lambda _client, _data, message: heard.put((message.topic, bytes(message.payload)))
     client.on_subscribe = lambda *_: click.echo(f"Watching {topics.of('verdict')}", err=True)
-    client.on_connect = lambda *_: client.subscribe(filters)
-    client.subscribe(filters)
+
+    def subscribe(*_: object) -> None:
+        client.subscribe(filters)
+
+    client.on_connect = subscribe
+    subscribe()
     sequences: dict[str, int] = {}
     try:
         while count is None or (count := count - 1) >= 0:

@@ -40,7 +40,7 @@ def _parse(path: Path) -> yaml.Node:
         if len(data) > MAX_BYTES:
             problem = f"the file is larger than {MAX_BYTES // 1024} kB"
         elif root := yaml.compose(data, yaml.SafeLoader):
-            return root  # type: ignore[no-any-return]
+            return root
         else:
             problem = "the file is empty; it needs at least `station: {id: counter-1}`"
     except OSError as error:

@@ -40,7 +40,7 @@ class Courier:
         self._events: dict[int | bytes, int] = {}  # message id, or the echo awaited: audit row
         self._accepted: list[int] = []
         self._retained: set[int] = set()
-        self._sent_up_to = 0
+        self._availability = b"online"
         self._confirm_by = self._resume_at = 0.0
         self._state: bytes | None = None
         self._deaf: StationError | None = None
@@ -62,7 +62,7 @@ class Courier:
         if fault:
             log.error("%s: %s", fault.code, fault.message)
         else:
-            self._retain("availability", b"online")
+            self._retain("availability", self._availability)
         held = list(self._held)
         self._held.clear()
         for reply in held:
@@ -73,7 +73,7 @@ class Courier:
         self._held.extend(reply._replace(resent=True) for reply in self._replies.values() if not reply.resent)
         self._replies.clear()
         self._retained.clear()
-        self._start_over()
+        self._events.clear()
 
     def acknowledged(self, message_id: int, refusal: str | None) -> None:
         self._retained.discard(message_id)
@@ -86,7 +86,7 @@ class Courier:
             self._confirm(message_id)
 
     def echoed(self, payload: bytes) -> None:
-        self._confirm(bytes(payload))
+        self._confirm(payload)
 
     def reply(self, route: Route, payload: bytes) -> None:
         self._send(_Reply(route, payload))
@@ -96,7 +96,8 @@ class Courier:
         self._retain("state", state)
 
     def sign_off(self) -> None:
-        self._retain("availability", b"offline")
+        self._availability = b"offline"
+        self._retain("availability", self._availability)
 
     def deliver(self) -> None:
         """Take what the broker has accepted out of the outbox, and send what is next."""
@@ -110,16 +111,14 @@ class Courier:
             self._accepted.clear()
 
     def _send_events(self, client: Client) -> None:
-        for entry in self._outbox.after(self._sent_up_to, _WINDOW - len(self._events)):
-            if entry.row.number not in self._accepted:
-                payload = canonical(entry.detail).encode()
-                message_id = publish(client, Route(self._topics.of(entry.row.kind)), payload)
-                if message_id is None:
-                    return
-                if not self._events:
-                    self._confirm_by = time.monotonic() + _CONFIRM_S
-                self._events[payload if self._needs_echo else message_id] = entry.row.number
-            self._sent_up_to = entry.row.number
+        for entry in self._outbox.oldest(_WINDOW - len(self._events), [*self._events.values(), *self._accepted]):
+            payload = canonical(entry.detail).encode()
+            message_id = publish(client, Route(self._topics.of(entry.row.kind)), payload)
+            if message_id is None:
+                return
+            if not self._events:
+                self._confirm_by = time.monotonic() + _CONFIRM_S
+            self._events[payload if self._needs_echo else message_id] = entry.row.number
 
     def _confirm(self, token: int | bytes) -> None:
         if token in self._events:
@@ -130,11 +129,7 @@ class Courier:
         advice = "Events wait in the outbox. Check that the broker's ACL lets this station write and read them."
         self._unheard = StationError("publish_refused", f"{cause} {advice}")
         self._resume_at = time.monotonic() + _RETRY_S
-        self._start_over()
-
-    def _start_over(self) -> None:
         self._events.clear()
-        self._sent_up_to = 0
 
     def _send(self, reply: _Reply) -> None:
         if self._client is None:

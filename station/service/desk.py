@@ -187,6 +187,4 @@ class Desk:
         for route in {job.delivery.route, *job.repeats}:
             self._reply(route, reply)
         elapsed_ms = 1000 * (time.monotonic() - job.delivery.received)
-        log.log(
-            level, "request=%r operation=%.34r result=%s ms=%.0f", job.id, job.delivery.operation, summary, elapsed_ms
-        )
+        log.log(level, "request=%r operation=%r result=%s ms=%.0f", job.id, job.delivery.operation, summary, elapsed_ms)

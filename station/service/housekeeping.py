@@ -6,6 +6,7 @@ import time
 from station.service import host
 from station.service.health import Vitals
 from station.service.inbox import Inbox
+from station.service.memory import release_freed
 from station.service.references import References
 from station.store.store import Store
 
@@ -21,7 +22,7 @@ class Housekeeping:
         self._store, self._references, self._inbox, self._vitals = store, references, inbox, vitals
         self._tidy_at = self._recover_at = 0.0
         self._requests_tidied: int | None = None
-        self._turned_away = 0
+        self._turned_away = self._requests_seen = 0
         self._data_version = store.database.value("PRAGMA data_version")
 
     def run(self) -> None:
@@ -42,6 +43,9 @@ class Housekeeping:
             log.warning("%d requests were too large, or found the queue full.", count)
             self._turned_away += count
         requests = self._vitals.counters["requests"]
+        if requests != self._requests_seen:
+            self._requests_seen = requests
+            release_freed()
         if requests != self._requests_tidied and now >= self._tidy_at and self._tidy():
             self._requests_tidied, self._tidy_at = requests, now + _TIDY_EVERY_S
 

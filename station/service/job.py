@@ -41,7 +41,7 @@ class Job:
         image = getattr(self.request, "image", None)
         parties = getattr(self.request, "signers", None)
         return {
-            "operation": self.delivery.operation[:32],
+            "operation": self.delivery.operation,
             "signer": getattr(self.request, "signer", None),
             "signers": parties and [{"signer": party.signer} for party in parties],
             "operator": getattr(self.request, "operator", None),

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.1, 2.0
 _STEADY_S = 10  # a connection that ends sooner does not reset the wait: two stations may be evicting each other
+_LONGEST_OPERATION = 32  # an unknown one's name goes into the reply's topic and the logs
 _MAX_UNSENT = 2000  # in paho's own queue, which is otherwise unbounded
 
 
@@ -44,7 +45,7 @@ def publish(client: Client, route: Route, payload: bytes | str, retain: bool = F
     """The message's id, or None if the client did not take it."""
     properties = None
     if route.correlation is not None:
-        properties = Properties(PacketTypes.PUBLISH)
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         properties.CorrelationData = route.correlation
     sent = client.publish(route.topic, payload, qos=1, retain=retain, properties=properties)
     return None if sent.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE else sent.mid
@@ -130,7 +131,7 @@ class Link:
 
     def _on_message(self, client: Client, _data: object, message: MQTTMessage) -> None:
         if message.topic in map(self._topics.of, EVENT_TOPICS):
-            self._tell(self._listener.echoed, message.payload)
+            self._tell(self._listener.echoed, bytes(message.payload))
         elif message.payload or not message.retain:  # an empty retained message only clears its topic
             delivery = self._delivery(message)
             try:
@@ -140,7 +141,7 @@ class Link:
 
     def _delivery(self, message: MQTTMessage) -> Delivery:
         pool = self._pool if self._pool and message.topic == self._pool.request("verify") else None
-        topics, operation = pool or self._topics, message.topic.rpartition("/")[2]
+        topics, operation = pool or self._topics, message.topic.rpartition("/")[2][:_LONGEST_OPERATION]
         reply_topic = getattr(message.properties, "ResponseTopic", topics.response(operation))
         refusal = None
         if not topics.may_reply_on(reply_topic, operation):
@@ -150,7 +151,7 @@ class Link:
             refusal = StationError("retained_request", "Requests must not be retained. Clear it, and send it plainly.")
         route = Route(reply_topic, getattr(message.properties, "CorrelationData", None))
         life_s = getattr(message.properties, "MessageExpiryInterval", float("inf"))
-        return Delivery(operation, message.payload, route, pool is not None, refusal, life_s)
+        return Delivery(operation, bytes(message.payload), route, pool is not None, refusal, life_s)
 
     def _tell(self, method: Callable[..., None], *arguments: object) -> None:
         self._inbox.call_soon(partial(method, *arguments))

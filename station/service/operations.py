@@ -64,7 +64,7 @@ class Operations:
     def _capture(self, request: Capture, origin: Origin, picture: Picture) -> CaptureResult:
         if picture.left_over and request.signer:
             raise StationError("slip_left_on_glass", "This is the last customer's slip. Replace it, and capture again.")
-        reasons = ("slip_left_on_glass",) if picture.left_over else ()
+        reasons: tuple[str, ...] = ("slip_left_on_glass",) if picture.left_over else ()
         try:
             png = self._verifier.extract(picture.image, self.form_of(request), request.zone).to_png()
             digest = hashlib.sha256(png).hexdigest()

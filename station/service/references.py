@@ -2,18 +2,23 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from station.errors import StationError, UnreadableImage, UnusableImage
 from station.imaging.form import Form
+from station.imaging.image import Image
 from station.imaging.read import read_image
 from station.imaging.signature import Signature
+from station.service.memory import release_freed
 from station.service.requests import Party
 from station.store.signers import Signers
 from station.verifier import Reference, Verifier
 
-# A reference's memory goes with its specimens' pixels, at four or five bytes each: about 10 MB for these.
-MAX_CACHED_PIXELS = 2_000_000
+# Sized so that the daemon stays under 120 MB. The rates below were measured with the default method.
+CACHE_BYTES = 9_000_000  # about three signers with five specimens each
+_SPECIMEN_BYTES, _SPECIMEN_BYTES_PER_PIXEL = 250_000, 4
+_DOCUMENT_PIXELS = 900_000  # from here on, finding the signature takes more memory than the cache has
 
 
 def specimen_from(
@@ -37,7 +42,6 @@ class References:
     def __init__(self, verifier: Verifier, signers: Signers) -> None:
         self._verifier, self._signers = verifier, signers
         self._cache: OrderedDict[object, Reference] = OrderedDict()
-        self._pixels = 0
 
     def check_enrolled(self, party: Party) -> None:
         if party.references is None and party.signer:
@@ -52,9 +56,22 @@ class References:
             subject.revision, lambda: [Signature.from_png(png) for png in self._signers.specimens(subject)]
         )
 
+    @contextmanager
+    def room_for(self, image: Image, in_use: int) -> Iterator[None]:
+        """A whole document borrows the cache's memory, all but that of the references that are to be used on it."""
+        height, width = image.pixels.shape[:2]
+        if height * width < _DOCUMENT_PIXELS:
+            yield
+            return
+        self._shrink(0, in_use)
+        release_freed()
+        try:
+            yield
+        finally:
+            release_freed()
+
     def forget(self) -> None:
         self._cache.clear()
-        self._pixels = 0
 
     def _read(self, files: Sequence[bytes]) -> list[Signature]:
         return [specimen_from(self._verifier, file, f"references[{index}]") for index, file in enumerate(files)]
@@ -62,12 +79,14 @@ class References:
     def _cached(self, key: object, specimens: Callable[[], list[Signature]]) -> Reference:
         if key not in self._cache:
             self._cache[key] = self._verifier.enrol(specimens())
-            self._pixels += _pixels(self._cache[key])
+            self._shrink(CACHE_BYTES, keep=1)
         self._cache.move_to_end(key)
-        while self._pixels > MAX_CACHED_PIXELS and len(self._cache) > 1:
-            self._pixels -= _pixels(self._cache.popitem(last=False)[1])
         return self._cache[key]
 
+    def _shrink(self, limit_bytes: int, keep: int) -> None:
+        while len(self._cache) > keep and sum(map(_estimated_bytes, self._cache.values())) > limit_bytes:
+            self._cache.popitem(last=False)
 
-def _pixels(reference: Reference) -> int:
-    return sum(specimen.grey.size for specimen in reference.specimens)
+
+def _estimated_bytes(reference: Reference) -> int:
+    return sum(_SPECIMEN_BYTES + _SPECIMEN_BYTES_PER_PIXEL * specimen.grey.size for specimen in reference.specimens)

@@ -45,12 +45,12 @@ class Verification:
         policy = self._config.policy.for_amount(request.amount, request.currency)
         parties = request.parties()
         references = [self._references.of(party) for party in parties]
+        with self._references.room_for(capture.image, len(parties)):
+            probes = self._probes(request, capture.image, form)
         with_evidence = request.evidence and not self._config.station.shadow
         examinations = [
             self._examine(party, reference, probe, policy, with_evidence)
-            for party, reference, probe in zip(
-                parties, references, self._probes(request, capture.image, form), strict=True
-            )
+            for party, reference, probe in zip(parties, references, probes, strict=True)
         ]
         verdict = self._verdict(request, capture, [examination.judgement for examination in examinations])
         with self._store.database.transaction():

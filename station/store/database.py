@@ -66,9 +66,13 @@ class Database:
         with self._begun("DEFERRED"):
             yield
 
-    def empty_journal(self) -> bool:
+    def empty_journal(self, wait_s: float) -> bool:
         """The journal holds old copies of pages until this is done. False if a reader is still using them."""
-        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.rows(f"PRAGMA busy_timeout = {round(1000 * wait_s)}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {1000 * _BUSY_WAIT_S}")
 
     def check_pages(self) -> None:
         finding = self.value("PRAGMA quick_check(1)")

@@ -4,7 +4,7 @@ import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -17,6 +17,7 @@ def make_folder(folder: Path) -> None:
 @contextmanager
 def private_draft(path: Path) -> Iterator[Path]:
     """An empty file of mode 0600, which takes the place of `path` if the block ends well."""
+    path = path.resolve()  # a link stays, and what it points to is replaced
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     os.close(handle)
     draft = Path(name)
@@ -47,7 +48,8 @@ def _give_to_owner_of(folder: Path, path: Path) -> None:
     """A command run with sudo must not leave files that the service cannot open."""
     if os.geteuid() == 0:
         status = folder.stat()
-        os.chown(path, status.st_uid, status.st_gid)
+        with suppress(PermissionError):  # a memory stick's file system has no owners
+            os.chown(path, status.st_uid, status.st_gid)
 
 
 def _sync(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Events that the broker has not yet accepted. The audit log puts them here."""
 
+import json
 from collections.abc import Iterable
 
 from station.store.audit import AuditLog, Entry
@@ -10,9 +11,9 @@ class Outbox:
     def __init__(self, database: Database, audit: AuditLog) -> None:
         self._database, self._audit = database, audit
 
-    def after(self, number: int, limit: int) -> list[Entry]:
-        waiting = "SELECT number FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
-        return list(self._audit.entries(f"number IN ({waiting}) ORDER BY number", number, limit))
+    def oldest(self, limit: int, besides: Iterable[int] = ()) -> list[Entry]:
+        waiting = "number IN outbox AND number NOT IN (SELECT value FROM json_each(?)) ORDER BY number LIMIT ?"
+        return list(self._audit.entries(waiting, json.dumps(list(besides)), limit))
 
     def remove(self, numbers: Iterable[int]) -> None:
         # Not synced: if a power cut undoes this, an event is only delivered twice.

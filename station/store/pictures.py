@@ -31,7 +31,7 @@ class Attachments:
         expired = f"FROM attachments WHERE {AGE_S} >= {ATTACHMENT_LIFE_S}"
         if self._database.value(f"SELECT 1 {expired} LIMIT 1", uptime()):
             self._database.rows(f"DELETE {expired}", uptime())
-            self._database.empty_journal()
+            self._database.empty_journal(wait_s=0)
 
 
 class Probes:

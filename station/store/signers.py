@@ -14,6 +14,8 @@ from station.store.faults import StoreFault
 from station.store.keys import Keys
 from station.store.subjects import Subject, Subjects
 
+JOURNAL_WAIT_S = 3  # for readers to finish; no verdict can be written meanwhile
+
 
 class Signers:
     def __init__(self, database: Database, keys: Keys, subjects: Subjects, audit: AuditLog) -> None:
@@ -77,7 +79,7 @@ class Signers:
         return entry
 
     def finish_erasure(self) -> None:
-        if not self._database.empty_journal():
+        if not self._database.empty_journal(JOURNAL_WAIT_S):
             raise StationError(
                 "erase_incomplete",
                 "The signer is erased, but a backup or export is holding the journal, which still has a copy. "

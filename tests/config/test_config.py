@@ -165,7 +165,8 @@ def test_paths_and_forms(write, tmp_path, monkeypatch):
     path = write("""\
 station: {id: a, state_dir: state}
 keys: {signing: "credential:signing"}
-forms: {slip: {width_mm: 90, height_mm: 50, blank: blank.png, zones: {a: {x_mm: 1, y_mm: 2, width_mm: 30, height_mm: 9}}}}
+forms:
+  slip: {width_mm: 90, height_mm: 50, blank: blank.png, zones: {a: {x_mm: 1, y_mm: 2, width_mm: 30, height_mm: 9}}}
 """)
     config = load_config(path)
     assert (config.station.state_dir, config.keys.signing) == (

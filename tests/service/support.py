@@ -41,11 +41,11 @@ def stranger(writer):
 def clear_case(outcome, writer=WRITER):
     """A probe to which the verifier itself gives this outcome, so that refitting the model moves no test here."""
     reference = verifier().enrol(verifier().extract(read_image(file)) for file in specimens(writer))
-    for index in range(5, 45):
-        probe = genuine(writer, index) if outcome == "accept" else stranger(writer + index)
-        if verifier().verify(reference, verifier().extract(read_image(probe))).outcome == outcome:
-            return probe
-    raise AssertionError(f"none of 40 clear cases got the outcome {outcome}")
+    probes = [genuine(writer, index) if outcome == "accept" else stranger(writer + index) for index in range(5, 17)]
+    results = {probe: verifier().verify(reference, verifier().extract(read_image(probe))) for probe in probes}
+    fitting = [probe for probe in probes if results[probe].outcome == outcome]
+    assert fitting, f"none of {len(probes)} clear cases got the outcome {outcome}"
+    return (max if outcome == "accept" else min)(fitting, key=lambda probe: results[probe].score)
 
 
 def put_on_file(daemon, signer, writer=WRITER):

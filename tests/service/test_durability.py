@@ -103,7 +103,8 @@ def test_a_store_lost_under_a_running_station_is_a_fault_until_it_is_restored(st
     put_on_file(daemon, "c-1")
     sigstation(daemon.config_path, "backup", tmp_path / "backup.db")
     with daemon.caller() as caller:
-        assert caller.ask("verify", signer="c-1", image=clear_case("accept"))["result"]["sequence"] == 1
+        for _ in range(5):  # so that the log is longer now than it will be after the restore
+            caller.ask("verify", signer="c-1", image=clear_case("accept"))
         eventually(lambda: outbox_depth(daemon) == 0)
         (daemon.config.station.state_dir / "station.db").unlink()
         assert error_code(caller.ask("verify", signer="c-1", image=clear_case("accept"))) == "store_missing"
@@ -112,7 +113,7 @@ def test_a_store_lost_under_a_running_station_is_a_fault_until_it_is_restored(st
         caller.wait_for("state", lambda state: state["status"] == "ready")
         result = caller.ask("verify", signer="c-1", image=clear_case("accept"))["result"]
         assert (result["outcome"], result["sequence"]) == ("accept", 1_000_001)
-        assert caller.wait_for("verdict", lambda verdict: verdict["sequence"] > 1)["sequence"] == 1_000_001
+        assert caller.wait_for("verdict", lambda verdict: verdict["sequence"] > 5)["sequence"] == 1_000_001
     assert "intact" in sigstation(daemon.config_path, "audit", "verify")
 
 

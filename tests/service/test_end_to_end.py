@@ -70,7 +70,8 @@ def test_each_scanner_fault_is_an_error_and_the_next_request_is_served(start_sta
     extra, script = tmp_path / "extra", tmp_path / "bin" / "scanimage"
     script.parent.mkdir()
     script.write_text(
-        f'#!/bin/sh\n[ "$(cat {extra})" = hang ] && exec sleep 60\nexec {shutil.which("scanimage")} "$@" $(cat {extra})\n'
+        f'#!/bin/sh\n[ "$(cat {extra})" = hang ] && exec sleep 60\n'
+        f'exec {shutil.which("scanimage")} "$@" $(cat {extra})\n'
     )
     script.chmod(0o755)
     extra.write_text("")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import PIL.Image
+import PIL.ImageDraw
 import pytest
 
 from station import read_image, synthetic
@@ -28,6 +29,10 @@ from tests.service.support import (
 def slip(**signatures):
     """The form `slip`, with each signature centred in the place that it is named after."""
     page = PIL.Image.new("L", (2016, 907), 255)
+    pen = PIL.ImageDraw.Draw(page)
+    pen.text((80, 60), "WITHDRAWAL FROM A JOINT ACCOUNT", font_size=56)
+    for y in (160, 280):
+        pen.line((80, y, 1936, y), width=3)
     for place, image in signatures.items():
         signature = PIL.Image.open(io.BytesIO(image)).convert("L")
         centre = {"left": 504, "middle": 1008, "right": 1512}[place]
@@ -88,18 +93,18 @@ def test_captured_specimens_serve_as_references(caller):
 
 
 def test_a_joint_account_needs_a_mark_from_each(station, caller, signer):
-    partner = put_on_file(station, "partner", writer=4)
+    partner = put_on_file(station, "partner", writer=3)
     both = {"form": "slip", "signers": [{"signer": signer, "zone": "left"}, {"signer": partner, "zone": "right"}]}
 
     def outcomes(image, request=both):
         result = caller.ask("verify", image=image, **request)["result"]
         return result["outcome"], [party["outcome"] for party in result["signers"]]
 
-    own, partners = clear_case("accept"), clear_case("accept", 4)
+    own, partners = clear_case("accept"), clear_case("accept", 3)
     assert outcomes(slip(left=own, right=partners)) == ("accept", ["accept", "accept"])
     assert [party["signer"] for party in caller.wait_for("verdict")["signers"]] == [signer, partner]
     assert outcomes(slip(left=own)) == ("recapture", ["accept", "recapture"])
-    assert outcomes(slip(left=own, right=clear_case("reject", 4))) == ("reject", ["accept", "reject"])
+    assert outcomes(slip(left=own, right=clear_case("reject", 3))) == ("reject", ["accept", "reject"])
     twins = both | {"signers": [{"references": specimens(), "zone": zone} for zone in ("left", "right")]}
     assert outcomes(slip(middle=own), twins)[1].count("accept") <= 1
     one_zone = both | {"signers": [{"signer": signer, "zone": "left"}, {"signer": partner, "zone": "left"}]}

@@ -81,6 +81,8 @@ def test_bad_images_are_errors_and_never_verdicts(caller, signer):
     assert error_code(reply) == "unusable_specimen"
     assert "references[1]" in reply["error"]["message"]
     assert error_code(caller.ask("polish")) == "unknown_operation"
+    longest = "x" * (65535 - len(caller.topics.request("")))
+    assert error_code(caller.reply(longest[:32], caller.send(longest))) == "unknown_operation"
     served = caller.ask("verify", signer=signer, image=clear_case("accept"))
     assert caller.wait_for("verdict")["id"] == served["id"]
 

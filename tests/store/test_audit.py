@@ -108,7 +108,7 @@ def test_a_jumping_clock_breaks_neither_order_nor_retention(store, config_path, 
         monkeypatch.setattr(audit, "timestamp", lambda days=days: clock.timestamp(days))
         add_verdict(store, f"txn-{number}", f"c-{number}")
     monkeypatch.undo()
-    assert [entry.row.sequence for entry in store.outbox.after(0, 9)] == [1, 2, 3, 4, 5, 6]
+    assert [entry.row.sequence for entry in store.outbox.oldest(9)] == [1, 2, 3, 4, 5, 6]
     assert "every row is kept" in sigstation(config_path, "audit", "prune")
     config_path.write_text(config_path.read_text() + "retention: {audit_days: 30}")
     assert "Removed 0 rows" in sigstation(config_path, "audit", "prune")  # none has been delivered

@@ -145,9 +145,9 @@ def test_erasure_leaves_neither_id_nor_image_in_the_database_or_its_journal(conf
         assert list(problems(store)) == []
 
 
-def test_an_erasure_that_a_reader_holds_up_says_so_and_can_be_finished(store):
+def test_an_erasure_that_a_reader_holds_up_says_so_and_can_be_finished(store, monkeypatch):
     store.signers.put("customer-7", [SPECIMEN], {})
-    store.database.rows("PRAGMA busy_timeout = 10")
+    monkeypatch.setattr("station.store.signers.JOURNAL_WAIT_S", 0.01)
     with closing(sqlite3.connect(store.database.path)) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM audit;")
         with pytest.raises(StationError) as refusal:

@@ -1,0 +1,105 @@
+"""The worker's parts in this process, where a device or the clock can be made to misbehave."""
+
+import json
+import threading
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from station import synthetic
+from station.capture.source import Capture
+from station.config.load import load_config
+from station.counter import Counter
+from station.service import daemon, host, references
+from station.service.courier import Courier
+from station.service.inbox import Delivery, Route
+from station.service.references import References
+from station.service.requests import Party
+from station.service.systemd import Supervisor
+from station.store import audit, clock
+from station.store.store import Store
+from tests.service.support import cleaned, clear_case, eventually, specimens, verifier
+
+
+@pytest.fixture
+def rig(tmp_path, monkeypatch):
+    """A worker without a broker. `trace` is what it did, in order: lamps, replies and feeding the watchdog."""
+    (tmp_path / "config.yaml").write_text(
+        "station: {id: a, state_dir: state}\nretention: {audit_days: 30, probe_days: 7}"
+    )
+    config, trace = load_config(tmp_path / "config.yaml"), []
+
+    def committed():
+        with Store(config) as other:
+            return other.outbox.depth()
+
+    monkeypatch.setattr(Counter, "show", lambda _, lamp: trace.append(("lamp", lamp, committed())))
+    monkeypatch.setattr(Courier, "reply", lambda _, __, reply: trace.append(("reply", json.loads(reply), committed())))
+    monkeypatch.setattr(Supervisor, "feed", lambda _: trace.append(("fed",)))
+    monkeypatch.setattr(daemon, "_TICK_S", 0)
+    with Store.open(config) as store:
+        store.signers.put("c-1", cleaned(), {})
+        worker = daemon.Worker(config, verifier(), {}, store)
+
+        def ask(**fields):
+            worker._inbox.offer(Delivery("verify", msgspec.json.encode({"signer": "c-1", **fields}), Route("replies")))
+            start = len(trace)
+            eventually(lambda: worker._step(0.01) or any(event[0] == "reply" for event in trace[start:]))
+            return [event for event in trace[start:] if event != ("fed",)]
+
+        yield SimpleNamespace(worker=worker, store=store, trace=trace, ask=ask)
+
+
+def test_specimens_are_prepared_during_the_scan_and_the_lamp_follows_the_commit(rig, monkeypatch):
+    prepared, enrol = threading.Event(), verifier().enrol
+    picture = Capture.of_file(clear_case("accept"))
+    monkeypatch.setattr(verifier(), "enrol", lambda given: prepared.set() or enrol(given))
+    monkeypatch.setattr(Counter, "capture", lambda *_: prepared.wait(30) and picture)
+    cleared, lit, (_, reply, committed) = rig.ask(id="a")
+    assert (cleared, lit) == (("lamp", "off", 0), ("lamp", "accept", 1))
+    assert (reply["result"]["outcome"], committed) == ("accept", 1)
+    assert [row for row, _ in rig.store.probes.every()] == [2]
+    assert [event[0] for event in rig.ask(id="a")] == ["reply"]  # a repeat may come while another customer is served
+
+
+def test_a_hung_capture_is_answered_and_starves_the_watchdog(rig, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(Counter, "capture", lambda *_: release.wait(60) and Capture.of_file(synthetic.blank()))
+    monkeypatch.setattr(Counter, "longest_capture_s", 0.05)
+    *_, lit, (_, reply, _) = rig.ask(id="a")
+    assert (lit[1], reply["error"]["code"]) == ("error", "capture_hung")
+    rig.trace.clear()
+    rig.worker._step(0.01)
+    assert rig.trace == []
+    release.set()
+    eventually(lambda: rig.worker._step(0.01) or ("fed",) in rig.trace)
+    assert rig.store.outbox.depth() == 0
+
+
+def test_a_defect_is_an_error_and_the_next_request_is_served(rig, monkeypatch):
+    image = clear_case("accept")
+    with monkeypatch.context() as broken:
+        broken.setattr(verifier(), "verify", lambda *_: 1 / 0)
+        assert rig.ask(id="a", image=image)[-1][1]["error"]["code"] == "internal_error"
+    assert rig.ask(id="a", image=image)[-1][1]["result"]["sequence"] == 1
+
+
+@pytest.mark.parametrize(("synchronised", "pruned"), [(True, 1), (False, 0)])
+def test_retention_waits_for_a_clock_that_can_be_trusted(rig, monkeypatch, synchronised, pruned):
+    monkeypatch.setattr(audit, "timestamp", lambda days_ago=0: clock.timestamp(days_ago - 365))
+    monkeypatch.setattr(host, "clock_synchronised", lambda: synchronised)
+    rig.worker._step(0)
+    assert rig.store.audit.head().pruned_rows == pruned
+
+
+def test_the_cache_serves_repeats_and_stays_bounded(rig, monkeypatch):
+    cache = References(verifier(), rig.store.signers)
+    first, second = (Party(references=specimens(writer)[:1]) for writer in (1, 2))
+    kept = cache.of(first)
+    cache.of(second)
+    assert cache.of(first) is kept
+    monkeypatch.setattr(references, "CACHE_BYTES", 0)
+    stored = cache.of(Party(signer="c-1"))
+    assert cache.of(Party(signer="c-1")) is stored
+    assert cache.of(first) is not kept
