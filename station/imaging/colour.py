@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from station.arrays import Array
-from station.imaging.page import Page, above
+from station.imaging.page import Page, above, ranked
 
 _NEUTRAL = np.full(3, 1 / 3, np.float32)
 _DISTINCT = 0.2  # between hues: blue and black ballpoints are about 0.15 apart, and red is 0.3 from either
@@ -41,7 +41,7 @@ class Hues:
 
     def _cluster(self, hues: Array) -> None:
         along = cv2.PCAProject(hues, *cv2.PCACompute(hues, np.empty(0), maxComponents=1))
-        low, high = np.quantile(along, [0.03, 0.97])
+        low, high = ranked(along, 0.03), ranked(along, 0.97)
         thirds = np.digitize(along, np.linspace(low, high, 4)[1:3]).astype(np.int32)
         rounds = (cv2.TERM_CRITERIA_MAX_ITER, 8, 0)
         _, labels, centres = cv2.kmeans(hues, 3, thirds, rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)
@@ -76,5 +76,6 @@ class Hues:
 
 def several_hues(page: Page, level: int) -> Hues | None:
     """None where the page is grey, or all its ink is of one colour."""
-    hues = None if page.colour is None else Hues(page, page.colour, level)
+    colour = page.colour()
+    hues = None if colour is None else Hues(page, colour, level)
     return hues if hues and hues.several else None

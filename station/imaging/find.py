@@ -6,16 +6,17 @@ from station.imaging.clean import crop_handwriting, form_handwriting
 from station.imaging.image import Box, Image
 from station.imaging.ink import marks_of
 from station.imaging.locate import Sighting, inked_area, sightings
-from station.imaging.mark import Mark
+from station.imaging.mark import Mark, weighty
 from station.imaging.page import Page, page_of
 from station.imaging.upright import quarter_turns, skew_degrees
 
 _CROP_PX = (800, 1300)  # short and long side: 79 x 129 mm holds any signature with its box, and no cheque
 _CHEQUE_LENGTH_PX, _CHEQUE_SHAPE = (1300, 2500), (1.7, 3.6)  # of the printed area; length over height
-_SURE, _POSSIBLE = 0.5, 0.25  # the finder's confidence
-_RIVAL = 0.25  # a second mark with this share of the first one's ink could as well be the signature
+_SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.1  # the finder's confidence
 _LEAST_SKEW_DEGREES = 1.5  # less is not worth the blur of resampling
 _SURROUND_PX = 70  # cleaned round the finder's box, which is only approximate
+_HEAVIEST_PX = 25_000  # of ink: 70 cm of ballpoint line is no signature, and is not followed
+_MOST_PLACES = 4  # that are looked at closely
 _CROP_RIM_PX = 48
 
 
@@ -25,26 +26,22 @@ def find_signatures(image: Image) -> list[Box]:
     if crop := as_crop(page):
         boxes = [mark.in_image for mark in _crop_marks(crop)]
     else:
-        page = _upright(page)
-        boxes = [page.in_image(box) for box in _places(page)]
+        page, area, seen = _survey(page)
+        if _is_cheque(area):
+            boxes = [mark.in_image for mark in _marks_at(page, _on_cheque(seen, area))]
+        else:
+            boxes = [page.in_image(box) for box in _surer_than(_SURE, seen)]
     return [box.within(image.pixels) for box in boxes]
 
 
 def candidates(page: Page) -> list[Mark]:
-    """The marks that could be the signature. Looking stops at two, since that is already one too many."""
+    """The marks that could be the signature."""
     if crop := as_crop(page):
         return _crop_marks(crop)
-    page = _upright(page)
-    marks: list[Mark] = []
-    for place in _places(page):
-        if any(_same(page.in_image(place), other) for other in marks):
-            continue
-        mark = _mark_at(page, place)
-        if mark and not any(_same(mark.in_image, other) for other in marks):
-            marks.append(mark)
-        if len(marks) == 2:
-            break
-    return marks
+    page, area, seen = _survey(page)
+    if _is_cheque(area):
+        return _marks_at(page, _on_cheque(seen, area))
+    return _marks_at(page, _surer_than(_SURE, seen) or _surer_than(_LIKELY, seen))
 
 
 def as_crop(page: Page) -> Page | None:
@@ -68,36 +65,47 @@ def _crop_sized(box: Box) -> bool:
 
 def _crop_marks(page: Page) -> list[Mark]:
     page, ink = crop_handwriting(page)
-    marks = [Mark(page, ink, pieces) for pieces in marks_of(ink)]
-    return [mark for mark in marks if mark.mass >= _RIVAL * marks[0].mass]
+    return weighty([Mark(page, ink, pieces) for pieces in marks_of(ink)])
 
 
-def _upright(page: Page) -> Page:
-    skew = skew_degrees(page.darkness)
-    level = page.turned(skew) if abs(skew) >= _LEAST_SKEW_DEGREES else page
-    turns = quarter_turns(level.darkness)
-    return level.turned(90 * turns) if turns else level
-
-
-def _places(page: Page) -> list[Box]:
+def _survey(page: Page) -> tuple[Page, Box, list[Sighting]]:
+    """The document set upright, its printed area, and what the finder sees on it."""
+    if abs(skew := skew_degrees(page.darkness)) >= _LEAST_SKEW_DEGREES:
+        page = page.turned(skew)
+    if turns := quarter_turns(page.darkness):
+        page = page.turned(90 * turns)
     area = inked_area(page.darkness)
-    seen = [sighting for sighting in sightings(page.darkness, area) if sighting.confidence >= _POSSIBLE]
-    return _on_cheque(seen, area) if _is_cheque(area) else [box for box, confidence in seen if confidence >= _SURE]
+    return page, area, sightings(page.darkness, area)
+
+
+def _surer_than(least: float, seen: list[Sighting]) -> list[Box]:
+    return [box for box, confidence in seen if confidence >= least]
 
 
 def _on_cheque(seen: list[Sighting], area: Box) -> list[Box]:
     """Payee, amount, date and memo are handwriting too, but a cheque is signed at its lower right."""
     corner = Box.between(area.x + 0.45 * area.width, area.y + 0.52 * area.height, area.right, area.bottom)
     there = [sighting for sighting in seen if sighting.box.overlap(corner).area >= 0.5 * sighting.box.area]
-    if there:
-        return [box for box, confidence in there if confidence >= min(_SURE, there[0].confidence)]
-    return [box for box, confidence in seen if confidence >= _SURE and len(seen) == 1]
+    if there and there[0].confidence >= _POSSIBLE:
+        return _surer_than(there[0].confidence / 2, there)
+    return _surer_than(_SURE, seen)  # a slip of the same shape may be signed elsewhere
+
+
+def _marks_at(page: Page, places: list[Box]) -> list[Mark]:
+    """Looking stops at two, since that is already one too many."""
+    marks: list[Mark] = []
+    for place in places[:_MOST_PLACES]:
+        if len(marks) < 2 and not any(_same(page.in_image(place), other) for other in marks):
+            mark = _mark_at(page, place)
+            if mark and not any(_same(mark.in_image, other) for other in marks):
+                marks.append(mark)
+    return weighty(marks)
 
 
 def _mark_at(page: Page, place: Box) -> Mark | None:
     """The handwriting in a box, followed beyond it for as far as it runs on."""
     area = place.grown(_SURROUND_PX).within(page.darkness)
-    for _ in range(3):
+    for _ in range(2):
         window = page.window(area)
         ink = form_handwriting(window)
         inner = place.moved(-area.x, -area.y)
@@ -110,10 +118,10 @@ def _mark_at(page: Page, place: Box) -> Mark | None:
             return None
         mark = Mark(window, ink, pieces)
         wanted = mark.box.moved(area.x, area.y).grown(12).within(page.darkness).union(area)
-        if wanted == area:
+        if wanted == area or mark.mass > _HEAVIEST_PX:
             break
         cut = np.sign(np.subtract(wanted.edges, area.edges))
-        area = Box.between(*(2 * _SURROUND_PX * cut + area.edges)).within(page.darkness)
+        area = Box.between(*(3 * _SURROUND_PX * cut + area.edges)).within(page.darkness)
     return mark
 
 

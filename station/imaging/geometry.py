@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from station.arrays import Array
@@ -28,3 +29,11 @@ def mapped(box: Box, matrix: Array) -> Box:
     """The box round a box's image."""
     corners = matrix[:2] @ [[box.x, box.right] * 2, [box.y, box.y, box.bottom, box.bottom], [1] * 4]
     return Box.between(*corners.min(axis=1), *corners.max(axis=1))
+
+
+def warped(
+    pixels: Array, matrix: Array, box: Box, method: int = cv2.INTER_LINEAR, border: int = cv2.BORDER_CONSTANT
+) -> Array:
+    """What lies in a box after a map. The maps here are between pixels' corners, and OpenCV's between their centres."""
+    centred = shift(-box.x - 0.5, -box.y - 0.5) @ matrix @ shift(0.5, 0.5)
+    return cv2.warpAffine(pixels, centred[:2], (max(box.width, 1), max(box.height, 1)), flags=method, borderMode=border)

@@ -7,7 +7,7 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.image import Box
-from station.imaging.page import above, histogram, quantile, sample, square
+from station.imaging.page import above, histogram, quantile, ranked, sample, square
 
 FULL_INK = 200  # the darkness that the 90th percentile of a signature's ink is given
 _FAINT, _FIRM = 0.1, 0.24  # shares of full ink: a piece reaches down to the first, and somewhere up to the second
@@ -105,7 +105,7 @@ def _dust_mass(ink: Ink, marks: list[Array]) -> float:
     if not marks:
         return 0
     stray = ink.masses[~np.any(marks, axis=0) & (ink.masses > 0)]
-    return min(1.5 * float(np.quantile(stray, 0.95)), _STROKE_PX - 1) if len(stray) >= 12 else 0
+    return min(1.5 * ranked(stray, 0.95), _STROKE_PX - 1) if len(stray) >= 12 else 0
 
 
 def lifted(ink: Ink, chosen: Array) -> tuple[Array, Box]:

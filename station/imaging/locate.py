@@ -14,6 +14,7 @@ from station.imaging.page import above, histogram, square
 SHRINK = 4  # from 256 dpi
 CELL_PX = 16  # at 256 dpi, of one output of the network
 REACH_PX = 96  # the network gives the distances from a cell to its box's sides, as logarithms in this unit
+MIDDLE = 0.6  # of a box's width and height: the cells that are taught to vote for it
 _VOTE = 0.15  # less sure cells have no say
 _MOST_SIGHTINGS = 24
 _SPECK_CELLS = 40  # at 64 dpi, with a rim of one
@@ -52,8 +53,9 @@ def finder_planes(small: Array, top: float, bottom: float) -> Array:
 def sightings(darkness: Array, area: Box) -> list[Sighting]:
     """The surest first. Each cell votes for a box, and the votes that agree are averaged."""
     cells = shipped("finder")(finder_planes(shrunk(darkness), area.y / SHRINK, area.bottom / SHRINK))
-    rows, columns = np.nonzero(sigmoid(cells[..., 0]) > _VOTE)
-    votes = sigmoid(cells[rows, columns, 0])
+    presence = sigmoid(cells[..., 0])
+    rows, columns = np.nonzero(presence > _VOTE)
+    votes = presence[rows, columns]
     centres = (np.column_stack([columns, rows]) + 0.5) * CELL_PX
     sides = REACH_PX * np.exp(cells[rows, columns, 1:].clip(-4, 3))
     boxes = np.hstack([centres - sides[:, :2], centres + sides[:, 2:]])
@@ -64,10 +66,18 @@ def sightings(darkness: Array, area: Box) -> list[Sighting]:
         areas, own = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), (best[2:] - best[:2]).prod()
         agreeing = common > 0.45 * (areas + own - common)
         box = Box.between(*np.average(boxes[agreeing], axis=0, weights=votes[agreeing] ** 2))
-        found.append(Sighting(box.within(darkness), float(np.sort(votes[agreeing])[-6:].sum() / 6)))
+        found.append(Sighting(box.within(darkness), _confidence(presence, box)))
         others = ~agreeing & (common < 0.5 * np.minimum(areas, own))
         boxes, votes = boxes[others], votes[others]
     return sorted(found, key=lambda sighting: -sighting.confidence)
+
+
+def _confidence(presence: Array, box: Box) -> float:
+    """The mean vote over the box's middle. A lookalike draws a few strong votes; a signature draws them all."""
+    rim_x, rim_y = (1 - MIDDLE) / 2 * box.width, (1 - MIDDLE) / 2 * box.height
+    middle = Box.between(*(np.add(box.edges, (rim_x, rim_y, -rim_x, -rim_y)) / CELL_PX))
+    votes = presence[Box(middle.x, middle.y, max(middle.width, 1), max(middle.height, 1)).within(presence).slices]
+    return float(votes.mean()) if votes.size else 0.0
 
 
 def inked_area(darkness: Array) -> Box:

@@ -12,6 +12,7 @@ from station.imaging.page import Page, histogram
 from station.imaging.quality import check_mark
 from station.imaging.signature import MARGIN_PX, Signature
 
+RIVAL = 0.25  # a second mark with this share of the heaviest one's ink could as well be the signature
 _TYPICAL_RADIUS_PX = 125  # the root mean square distance of ink from its centre: the public collections' median
 
 
@@ -48,3 +49,9 @@ class Mark:
         radius = math.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"])
         # Size is the steadier guide of the two, so it gets the larger say.
         return min(math.pow(_TYPICAL_RADIUS_PX / max(radius, 1), 0.75), 4)
+
+
+def weighty(marks: list[Mark]) -> list[Mark]:
+    """Without the marks that are slight beside the heaviest."""
+    heaviest = max((mark.mass for mark in marks), default=0)
+    return [mark for mark in marks if mark.mass >= RIVAL * heaviest]

@@ -1,13 +1,12 @@
 """An image at the working resolution, with its paper, tint and shadows taken away."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from station.arrays import Array
-from station.imaging.geometry import mapped, shift, turn, zoom
+from station.imaging.geometry import mapped, shift, turn, warped, zoom
 from station.imaging.image import Box, Image
 from station.imaging.resolution import resampled
 from station.imaging.signature import DPI
@@ -26,7 +25,7 @@ _PAGE_WIDTH_INCHES, _CHEQUE_LENGTH_INCHES = 8.4, 7.5
 class Page:
     darkness: Array  # uint8 at DPI: the share of the paper's light that ink takes, 0 to 255
     paper: Array  # uint8, the same shape: the brightness of the paper under the ink
-    colour: Array | None  # uint8 RGB, the same shape; None for a grey image
+    source: Array  # the image's own pixels
     scale: float  # these pixels for one of the image's
     to_image: Array  # 3 x 3: from a point of these pixels to the image's
     sized: bool
@@ -39,35 +38,28 @@ class Page:
     def in_image(self, box: Box) -> Box:
         return mapped(box, self.to_image)
 
+    def colour(self) -> Array | None:
+        """The same area in RGB; None for a grey image. It is wanted only round a signature, so it is not kept."""
+        if self.source.ndim == 2:
+            return None
+        return warped(self.source, np.linalg.inv(self.to_image), self.box, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+
     def window(self, box: Box) -> "Page":
-        return self._changed(lambda plane, _: plane[box.slices], shift(-box.x, -box.y))
+        to_image = self.to_image @ shift(box.x, box.y)
+        return replace(self, darkness=self.darkness[box.slices], paper=self.paper[box.slices], to_image=to_image)
 
     def warped(self, matrix: Array, box: Box) -> "Page":
-        """What lies in a box after a 3 x 3 affine map. Strokes are resampled with care, the rest cheaply."""
-        matrix = shift(-box.x, -box.y) @ matrix
-        # The maps here are between pixels' corners, and OpenCV's between their centres.
-        centred = (shift(-0.5, -0.5) @ matrix @ shift(0.5, 0.5))[:2]
-
-        def warp(plane: Array, strokes: bool) -> Array:
-            method, border = (
-                (cv2.INTER_CUBIC, cv2.BORDER_CONSTANT) if strokes else (cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
-            )
-            return cv2.warpAffine(plane, centred, (box.width, box.height), flags=method, borderMode=border)
-
-        return self._changed(warp, matrix)
+        """What lies in a box after a 3 x 3 affine map. Strokes are resampled with care, the paper cheaply."""
+        return replace(
+            self,
+            darkness=warped(self.darkness, matrix, box, cv2.INTER_CUBIC),
+            paper=warped(self.paper, matrix, box, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE),
+            to_image=self.to_image @ np.linalg.inv(matrix) @ shift(box.x, box.y),
+        )
 
     def turned(self, degrees: float) -> "Page":
         matrix = turn(degrees, self.box)
         return self.warped(matrix, mapped(self.box, matrix))
-
-    def _changed(self, change: Callable[[Array, bool], Array], matrix: Array) -> "Page":
-        return replace(
-            self,
-            darkness=change(self.darkness, True),
-            paper=change(self.paper, False),
-            colour=None if self.colour is None else change(self.colour, False),
-            to_image=self.to_image @ np.linalg.inv(matrix),
-        )
 
 
 def page_of(image: Image, trim: bool = True, scale: float | None = None) -> Page:
@@ -82,9 +74,8 @@ def page_of(image: Image, trim: bool = True, scale: float | None = None) -> Page
     scale = min(scale or DPI / (image.dpi or _guessed_dpi(grey)), _LONGEST_PX / max(area.width, area.height))
     bilevel = image.bilevel or _two_toned(grey[area.slices])
     grey = resampled(grey[area.slices], scale, bilevel)
-    colour = resampled(image.pixels[area.slices], scale) if image.pixels.ndim == 3 else None
     return Page(
-        *flattened(grey), colour, scale, shift(area.x, area.y) @ zoom(1 / scale), image.dpi is not None, bilevel
+        *flattened(grey), image.pixels, scale, shift(area.x, area.y) @ zoom(1 / scale), image.dpi is not None, bilevel
     )
 
 
@@ -117,6 +108,11 @@ def histogram(values: Array, mask: Array | None = None) -> Array:
 def quantile(counts: Array, share: float) -> int:
     running = counts.cumsum(dtype=np.float64)
     return int(running.searchsorted(share * running[-1]))
+
+
+def ranked(values: Array, share: float) -> float:
+    """A quantile of a short list. numpy's own would import its masked arrays, at 30 ms and 4 MB."""
+    return float(np.sort(values, axis=None)[int(share * (values.size - 1))])
 
 
 def sample(values: Array) -> Array:

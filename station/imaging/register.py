@@ -8,10 +8,10 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.form import Form
-from station.imaging.geometry import mapped, shift, turn, zoom
+from station.imaging.geometry import mapped, shift, turn, warped, zoom
 from station.imaging.image import Box, Image
 from station.imaging.locate import SHRINK, inked_area, shrunk
-from station.imaging.page import Page, above, page_of, square
+from station.imaging.page import Page, above, page_of, ranked, square
 from station.imaging.reasons import unusable
 from station.imaging.signature import DPI
 from station.imaging.upright import quarter_turn_odds, skew_degrees
@@ -54,9 +54,7 @@ def placement(page: Page, form: Form) -> Array:
 
 def _small(values: Array, matrix: Array, box: Box) -> Array:
     """A 64 dpi picture under a map that is given at DPI."""
-    size = max(box.width // SHRINK, 1), max(box.height // SHRINK, 1)
-    centred = shift(-0.5, -0.5) @ zoom(1 / SHRINK) @ matrix @ zoom(SHRINK) @ shift(0.5, 0.5)
-    return cv2.warpAffine(values, centred[:2], size)
+    return warped(values, zoom(1 / SHRINK) @ matrix @ zoom(SHRINK), mapped(box, zoom(1 / SHRINK)))
 
 
 def _extent(mask: Array, level: Array, page: Page) -> Box:
@@ -78,7 +76,7 @@ def _by_blank(page: Page, level: Array, form: Form, blank: Blank) -> Array:
     if not starts:
         raise unusable("wrong_form")
     _, matrix = max((_slid(small, start, page, blank) for start in starts), key=lambda fit: fit[0])
-    size = Box(0, 0, *blank.darkness.shape[::-1])
+    size = mapped(Box(0, 0, *blank.small.shape[::-1]), zoom(SHRINK))
     matrix = _refined(_small(small, matrix, size), blank.small) @ matrix
     printed = above(blank.small, 0.4 * blank.small.max())
     found = above(cv2.dilate(_small(small, matrix, size), square(3)), 0.15 * blank.small.max())
@@ -117,7 +115,7 @@ def _refined(seen: Array, wanted: Array) -> Array:
 def _paper(page: Page, level: Array) -> Box:
     """What differs from the lid, whose shade the picture's rim shows. With no lid in view, that is only the print."""
     paper = page.paper[::SHRINK, ::SHRINK]
-    lid = np.median(np.concatenate([paper[-1], paper[:, -1], paper[0, ::4], paper[::4, 0]]))
+    lid = ranked(np.concatenate([paper[-1], paper[:, -1], paper[0, ::4], paper[::4, 0]]), 0.5)
     sheet = cv2.morphologyEx(
         above(cv2.absdiff(paper, np.full_like(paper, lid)), _LID_CONTRAST), cv2.MORPH_OPEN, square(9)
     )
@@ -159,7 +157,7 @@ def _by_outline(page: Page, level: Array, form: Form) -> Array:
 
 
 def _inked(small: Array, matrix: Array, zone: Box) -> bool:
-    return cv2.countNonZero(above(_small(small, shift(-zone.x, -zone.y) @ matrix, zone), 40)) > 40
+    return cv2.countNonZero(above(_small(small, matrix, zone), 40)) > 40
 
 
 def _edge(first: int, last: int, side: int, room: int) -> int:

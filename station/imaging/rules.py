@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from station.arrays import Array
+from station.imaging.page import ranked
 
 _RULE_PX = 140  # the least ink on one straight line that may be a rule
 _SPAN = 0.85  # of the ink's width, from one end of a rule to the other
@@ -62,11 +63,11 @@ def has_upright_rule(mask: Array) -> bool:
 def is_underline(darkness: Array) -> bool:
     """Whether a piece of ink is one long stroke across, and not straight."""
     columns = darkness.sum(axis=0, dtype=np.float64)
-    xs = np.flatnonzero(columns > 0.3 * np.median(columns))
-    if len(xs) < _RULE_PX or columns.max() > 2.5 * np.median(columns):
+    xs = np.flatnonzero(columns > 0.3 * ranked(columns, 0.5))
+    if len(xs) < _RULE_PX or columns.max() > 2.5 * ranked(columns, 0.5):
         return False
     rows = np.arange(len(darkness))
     middles = (rows @ darkness[:, xs]) / columns[xs]
     thickness = np.sqrt(np.maximum((rows**2 @ darkness[:, xs]) / columns[xs] - middles**2, 0))
-    wander = np.quantile(abs(np.polyval(np.polyfit(xs, middles, 1), xs) - middles), 0.9)
+    wander = ranked(abs(np.polyval(np.polyfit(xs, middles, 1), xs) - middles), 0.9)
     return bool(thickness.max() < 3.5 and wander > _PEN_WANDER_PX)

@@ -13,6 +13,7 @@ _MOST_TILES = 36
 _SURE = 12.0  # the log odds by which another way up must beat the way that the document came
 _MOST_SKEW_DEGREES = 20
 _LEAST_SPAN_PX = 230  # 9 cm at 64 dpi: less may be a signature alone, whose slant is the signer's
+_JITTER = (0.754878, 0.569840)  # steps that spread points evenly over a square: the R2 sequence
 _MOST_POINTS = 6000
 
 
@@ -23,7 +24,7 @@ def skew_degrees(darkness: Array) -> float:
         return 0.0
     xs, ys = points.reshape(-1, 2)[:: len(points) // _MOST_POINTS + 1].T.astype(np.float32)
     # Without the jitter, the pixel grid itself would always vote for no turn.
-    xs, ys = np.random.default_rng(0).random((2, len(xs)), np.float32) + np.stack([xs, ys])
+    xs, ys = np.outer(_JITTER, np.arange(len(xs))) % 1 + np.stack([xs, ys])
     reach = float(np.hypot(xs.max(), ys.max()))
 
     def packing(degrees: float) -> float:

@@ -2,17 +2,16 @@
 
 from itertools import combinations
 
-import cv2
 import numpy as np
 
 from station.arrays import Array
 from station.errors import UnusableImage
 from station.imaging.clean import form_handwriting
 from station.imaging.form import Form
-from station.imaging.geometry import shift
+from station.imaging.geometry import warped
 from station.imaging.image import Box
 from station.imaging.ink import marks_of
-from station.imaging.mark import Mark
+from station.imaging.mark import RIVAL, Mark, weighty
 from station.imaging.page import Page
 from station.imaging.quality import why_empty
 from station.imaging.reasons import unusable
@@ -23,7 +22,7 @@ _BELONGING = 0.3  # of a piece inside a zone makes it that zone's
 _STRADDLING = 0.25  # of a piece inside a second zone makes it nobody's
 _SLACK_PX = 30
 _WORD_GAP_PX = 60
-_RIVAL = 0.25
+_LEAST_PX = 60  # of ink inside a zone; less is the tail of a stroke from elsewhere
 
 
 def marks_in_zones(page: Page, form: Form, names: list[str]) -> dict[str, Mark | UnusableImage]:
@@ -32,7 +31,7 @@ def marks_in_zones(page: Page, form: Form, names: list[str]) -> dict[str, Mark |
     for area, zones in _neighbourhoods(form):
         if not zones.keys().isdisjoint(names):
             window = page.warped(_whole_pixels(matrix, area), area)
-            printed = cv2.warpAffine(blank.darkness, shift(-area.x, -area.y)[:2], area[2:]) if blank else None
+            printed = warped(blank.darkness, np.eye(3), area) if blank else None
             found |= _shared_out(window, zones, printed)
     return {name: found[name] for name in names}
 
@@ -83,16 +82,14 @@ def _shared_out(window: Page, zones: dict[str, Box], blank: Array | None) -> dic
     found: dict[str, Mark | UnusableImage] = {}
     for index, (name, box) in enumerate(zones.items()):
         own = (owner == index) & ~straddles & ((near[index] >= _BELONGING) | continues)
-        marks = [
-            Mark(window, ink, pieces & own)
-            for pieces in groups
-            if ink.masses[pieces & own] @ inside[index, pieces & own] >= 60
-        ]
-        marks.sort(key=lambda mark: -mark.mass)
-        mass = marks[0].mass if marks else 0
-        if ink.masses[straddles & (inside[index] >= _STRADDLING)].sum() > max(_RIVAL * mass, 60):
+        there = ink.masses * inside[index]
+        marks = weighty(
+            [Mark(window, ink, pieces & own) for pieces in groups if there[pieces & own].sum() >= _LEAST_PX]
+        )
+        disputed = ink.masses[straddles & (inside[index] >= _STRADDLING)].sum()
+        if disputed > max([_LEAST_PX, *(RIVAL * mark.mass for mark in marks)]):
             found[name] = unusable("shared_mark")
-        elif len(marks) > 1 and marks[1].mass >= _RIVAL * mass:
+        elif len(marks) > 1:
             found[name] = unusable("several_marks")
         else:
             found[name] = marks[0] if marks else why_empty(window.window(box.within(window.darkness)))

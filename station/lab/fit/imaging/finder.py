@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from station.arrays import Array
 from station.imaging.image import Box
-from station.imaging.locate import CELL_PX, REACH_PX, SHRINK, finder_planes, inked_area, shrunk
+from station.imaging.locate import CELL_PX, MIDDLE, REACH_PX, SHRINK, finder_planes, inked_area, shrunk
 from station.imaging.page import above, flattened, grey_of
 from station.imaging.resolution import resampled
 from station.lab.documents import Cheque, generated_cheque
@@ -145,7 +145,7 @@ def _targets(boxes: list[Array]) -> tuple[Array, Array]:
 
 def _loss(outputs: Tensor, off_centre: Tensor, sides: Tensor) -> Tensor:
     """Cross-entropy for being in the middle of a box, and the IoU loss of UnitBox (Yu and others) for its sides."""
-    middle, inside = off_centre < 0.6, off_centre < 0.8
+    middle, inside = off_centre < MIDDLE, off_centre < 0.8
     judged = (middle | (off_centre > 1)).float()
     presence = binary_cross_entropy_with_logits(outputs[..., 0], middle.float(), judged, reduction="sum")
     given, wanted = outputs[..., 1:][inside].clamp(-4, 3).exp(), sides[inside]
