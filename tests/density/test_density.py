@@ -102,10 +102,10 @@ def test_scores_stay_in_order_when_no_direction_matches():
 
 def test_specimens_that_disagree_do_not_inflate_a_score():
     specimens = [changed(**{f"d{index}": 1 + (-1) ** index * gap for index in range(12)}) for gap in (0.39, -0.39)]
-    assert score(specimens, changed(**{f"d{index}": 2 for index in range(9)})) < 0.65
+    assert score(specimens, changed(**{f"d{index}": 2 for index in range(9)})) == pytest.approx(3 / 12, abs=1e-4)
 
 
 @given(st.lists(st.tuples(*[st.integers(0, ONE)] * 12), min_size=2, max_size=8))
 def test_any_densities_give_a_bounded_score_whatever_their_order(densities):
     probe, *specimens = densities
-    assert -12 <= score(specimens, probe) == score(specimens[::-1], probe) <= 2
+    assert -12 <= score(specimens, probe) == score(specimens[::-1], probe) <= 1

@@ -33,9 +33,10 @@ class Density:
         return Prototype.of(specimens, self.weighted)
 
     def score(self, profile: Prototype, probe: Densities, pairs: Sequence[int]) -> float:
+        """The fuzzy mean itself. As a share of the specimens' own, it would favour the forgers of unsteady signers."""
         # A float holds a Q24 value exactly, so comparing it with a threshold is still a comparison of integers.
         # Where every membership is 0, the distance keeps the scores in order below 0.
-        return (profile.likeness(probe) or -min(pairs)) / ONE
+        return (profile.fuzzy_mean(probe) or -min(pairs)) / ONE
 
     def explain(self, profile: Prototype, probe: Densities, pairs: Sequence[int]) -> DirectionFit:
         reference, shares, memberships = np.array([profile.means, probe, profile.memberships(probe)]) / ONE

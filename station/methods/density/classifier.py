@@ -1,6 +1,6 @@
 """The weighted fuzzy mean classifier (eq. 10-16).
 
-Every value is Q24, and from 0 to 1 but for the likeness. With up to 50 specimens, variances stay below 2**60 and
+Every value is Q24, from 0 to 1. With up to 50 specimens, variances stay below 2**60 and
 every product below 2**88; they are Python's integers, which cannot overflow.
 """
 
@@ -10,9 +10,6 @@ from statistics import median_low
 
 from station.methods.density.directions import DIRECTIONS, Densities
 from station.methods.density.fixed import FRACTION_BITS, ONE
-
-# Specimens that disagree with one another have a low mean of their own, and any probe would reach a share of that.
-_LEAST_TYPICAL = 3 * ONE // 5
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,6 @@ class Prototype:
     def fuzzy_mean(self, probe: Densities) -> int:
         grades = zip(self.memberships(probe), self.weights, strict=True)
         return sum(membership * weight for membership, weight in grades) >> FRACTION_BITS  # eq. 15
-
-    def likeness(self, probe: Densities) -> int:
-        """The probe's fuzzy mean as a share of a typical specimen's: the score that fitted thresholds judge."""
-        return (self.fuzzy_mean(probe) << FRACTION_BITS) // max(self.typical, _LEAST_TYPICAL)
 
     def accepts(self, probe: Densities, threshold_percent: int) -> bool:
         """The paper's own decision, at its threshold of 65 or 85."""
