@@ -1,6 +1,7 @@
 """Tell a printed rule from a pen's straight stroke by geometry: a hand wanders, bows or stops short."""
 
 import math
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -14,13 +15,16 @@ _SPAN = 0.85  # of the ink's width, from one end of a rule to the other
 _BOW_PX = 1.0
 _MOST_SKEW = math.radians(11)
 _SKEW_STEPS = 33
-_CANDIDATES = 4
+_PEAKS = 60
+_SPACING_PX = 25  # between the sides of a box, or a rule and a side
+_PARALLEL_DEGREES = 0.15
+_SMOOTH_PX = 0.34  # the spread of an edge about its line: the pixel grid alone gives 0.29, and the steadiest hand 0.35
 _PEN_WANDER_PX = 1.5  # from a straight line; print stays within half a pixel
 
 
 class Rule(NamedTuple):
     degrees: float  # the anticlockwise turn that makes it level
-    certain: bool  # too straight and whole for any hand
+    certain: bool  # too smooth for any hand, or parallel to another
 
 
 def longest_rule(mask: Array, least_cover: float) -> Rule | None:
@@ -35,8 +39,14 @@ def longest_rule(mask: Array, least_cover: float) -> Rule | None:
     if lines is None or not len(lines):
         return None
     xs, ys = cv2.findNonZero(upper_edges).reshape(-1, 2).T
-    rules = (_rule_along(line, xs, ys, votes, width) for line in lines[:_CANDIDATES, 0])
-    return max(filter(None, rules), key=lambda rule: rule.certain, default=None)
+    apart: list[Array] = []  # the vote has many peaks for one line
+    for line in lines[:_PEAKS, 0]:
+        if all(abs(line[0] - other[0]) > _SPACING_PX for other in apart):
+            apart.append(line)
+    rules = [rule for line in apart[:3] if (rule := _rule_along(line, xs, ys, votes, width))]
+    if any(abs(one.degrees - other.degrees) < _PARALLEL_DEGREES for one, other in combinations(rules, 2)):
+        return rules[0]._replace(certain=True)
+    return max(rules, key=lambda rule: rule.certain, default=None)
 
 
 def _rule_along(line: Array, xs: Array, ys: Array, votes: int, width: int) -> Rule | None:
@@ -51,7 +61,8 @@ def _rule_along(line: Array, xs: Array, ys: Array, votes: int, width: int) -> Ru
     length, bow = int(on_line.sum()), abs(parabola[0])
     if length < votes or bow > _BOW_PX or (length < 3 * _RULE_PX and np.ptp(xs[on_line]) < _SPAN * width):
         return None
-    certain = bow <= 0.4 * _BOW_PX and length >= 0.7 * width
+    errors = powers @ parabola - ys
+    certain = bow <= 0.4 * _BOW_PX and errors[abs(errors) < 1.2].std() <= _SMOOTH_PX
     return Rule(math.degrees(math.atan(2 * parabola[1] / np.ptp(xs))), bool(certain))
 
 

@@ -10,7 +10,7 @@ from station.imaging.page import above, less
 
 TILE_PX = 64  # at 128 dpi: a few words
 _MOST_TILES = 36
-_SURE = 12.0  # the log odds by which another way up must beat the way that the document came
+_SURE = 10.0  # the log odds by which another way up must beat the way that the document came
 _MOST_SKEW_DEGREES = 20
 _LEAST_SPAN_PX = 230  # 9 cm at 64 dpi: less may be a signature alone, whose slant is the signer's
 _JITTER = (0.754878, 0.569840)  # steps that spread points evenly over a square: the R2 sequence

@@ -16,7 +16,7 @@ from station.lab.fit.imaging.unet import UNet, train
 from station.lab.letters import Letter
 from station.lab.stationery import Press, overprint, turned
 
-STEPS = 24_000
+STEPS = 17_000
 _HEIGHT, _WIDTH = 128, 256
 
 
