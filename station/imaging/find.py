@@ -5,15 +5,12 @@ import numpy as np
 from station.imaging.clean import crop_handwriting, form_handwriting
 from station.imaging.image import Box, Image
 from station.imaging.ink import marks_of
-from station.imaging.locate import Sighting, inked_area, sightings
+from station.imaging.locate import inked_area
 from station.imaging.mark import Mark, weighty
 from station.imaging.page import Page, page_of
-from station.imaging.upright import quarter_turns, skew_degrees
+from station.imaging.survey import LIKELY, SURE, survey
 
 _CROP_PX = (800, 1300)  # short and long side: 79 x 129 mm holds any signature with its box, and no cheque
-_CHEQUE_LENGTH_PX, _CHEQUE_SHAPE = (1300, 2500), (1.7, 3.6)  # of the printed area; length over height
-_SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.1  # the finder's confidence
-_LEAST_SKEW_DEGREES = 1.5  # less is not worth the blur of resampling
 _SURROUND_PX = 70  # cleaned round the finder's box, which is only approximate
 _HEAVIEST_PX = 25_000  # of ink: 70 cm of ballpoint line is no signature, and is not followed
 _MOST_PLACES = 4  # that are looked at closely
@@ -26,11 +23,11 @@ def find_signatures(image: Image) -> list[Box]:
     if crop := as_crop(page):
         boxes = [mark.in_image for mark in _crop_marks(crop)]
     else:
-        page, area, seen = _survey(page)
-        if _is_cheque(area):
-            boxes = [mark.in_image for mark in _marks_at(page, _on_cheque(seen, area))]
+        found = survey(page)
+        if found.cheque:
+            boxes = [mark.in_image for mark in _marks_at(found.page, found.places(0))]
         else:
-            boxes = [page.in_image(box) for box in _surer_than(_SURE, seen)]
+            boxes = [found.page.in_image(box) for box in found.places(SURE)]
     return [box.within(image.pixels) for box in boxes]
 
 
@@ -38,10 +35,15 @@ def candidates(page: Page) -> list[Mark]:
     """The marks that could be the signature."""
     if crop := as_crop(page):
         return _crop_marks(crop)
-    page, area, seen = _survey(page)
-    if _is_cheque(area):
-        return _marks_at(page, _on_cheque(seen, area))
-    return _marks_at(page, _surer_than(_SURE, seen) or _surer_than(_LIKELY, seen))
+    found = survey(page)
+    marks = _marks_at(found.page, found.places(0) if found.cheque else found.places(SURE) or found.places(LIKELY))
+    if marks and found.entries:
+        # A slip may be signed anywhere; but among other handwriting, the mark may be an unsigned cheque's memo.
+        window = found.page.window(found.entries.within(found.page.darkness))
+        ink = form_handwriting(window)
+        others = weighty([*marks, *(Mark(window, ink, pieces) for pieces in marks_of(ink))])
+        marks += [other for other in others if not any(_same(other.in_image, mark) for mark in marks)]
+    return marks
 
 
 def as_crop(page: Page) -> Page | None:
@@ -52,13 +54,6 @@ def as_crop(page: Page) -> Page | None:
     return page.window(area) if _crop_sized(area) else None
 
 
-def _is_cheque(area: Box) -> bool:
-    """Whether an upright printed area has the size and shape of a cheque or a counter slip."""
-    shortest, longest = _CHEQUE_LENGTH_PX
-    squarest, slimmest = _CHEQUE_SHAPE
-    return shortest <= area.width <= longest and squarest * area.height <= area.width <= slimmest * area.height
-
-
 def _crop_sized(box: Box) -> bool:
     return min(box.width, box.height) <= _CROP_PX[0] and max(box.width, box.height) <= _CROP_PX[1]
 
@@ -66,29 +61,6 @@ def _crop_sized(box: Box) -> bool:
 def _crop_marks(page: Page) -> list[Mark]:
     page, ink = crop_handwriting(page)
     return weighty([Mark(page, ink, pieces) for pieces in marks_of(ink)])
-
-
-def _survey(page: Page) -> tuple[Page, Box, list[Sighting]]:
-    """The document set upright, its printed area, and what the finder sees on it."""
-    if abs(skew := skew_degrees(page.darkness)) >= _LEAST_SKEW_DEGREES:
-        page = page.turned(skew)
-    if turns := quarter_turns(page.darkness):
-        page = page.turned(90 * turns)
-    area = inked_area(page.darkness)
-    return page, area, sightings(page.darkness, area)
-
-
-def _surer_than(least: float, seen: list[Sighting]) -> list[Box]:
-    return [box for box, confidence in seen if confidence >= least]
-
-
-def _on_cheque(seen: list[Sighting], area: Box) -> list[Box]:
-    """Payee, amount, date and memo are handwriting too, but a cheque is signed at its lower right."""
-    corner = Box.between(area.x + 0.45 * area.width, area.y + 0.52 * area.height, area.right, area.bottom)
-    there = [sighting for sighting in seen if sighting.box.overlap(corner).area >= 0.5 * sighting.box.area]
-    if there and there[0].confidence >= _POSSIBLE:
-        return _surer_than(there[0].confidence / 2, there)
-    return _surer_than(_SURE, seen)  # a slip of the same shape may be signed elsewhere
 
 
 def _marks_at(page: Page, places: list[Box]) -> list[Mark]:

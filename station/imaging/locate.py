@@ -81,9 +81,12 @@ def _confidence(presence: Array, box: Box) -> float:
 
 
 def inked_area(darkness: Array) -> Box:
-    """The box round everything but specks."""
-    inked = above(shrunk(darkness), 40)
-    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(inked, square(3)))
+    return inked_extent(shrunk(darkness))
+
+
+def inked_extent(small: Array) -> Box:
+    """The box round everything but specks in a 64 dpi picture, at 256 dpi."""
+    _, _, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(above(small, 40), square(3)))
     parts = stats[1:][stats[1:, cv2.CC_STAT_AREA] >= _SPECK_CELLS] * SHRINK
     if not len(parts):
         return Box(0, 0, 0, 0)

@@ -13,6 +13,7 @@ from station.imaging.signature import DPI
 
 _PAPER_SPAN_PX = 21  # 2 mm: whatever is wider than this both ways is paper or shadow, not a stroke
 _DEEPEST_SHADOW = 0.35  # of the paper's brightness; darker areas are desk or scanner lid, and their noise is not raised
+_STRIP_ROWS = 256
 _WHITE = 250
 _RIM_PX = 24  # of white paper kept round the ink when empty margins are cut
 _LONGEST_PX = 18 * DPI
@@ -48,11 +49,12 @@ class Page:
         to_image = self.to_image @ shift(box.x, box.y)
         return replace(self, darkness=self.darkness[box.slices], paper=self.paper[box.slices], to_image=to_image)
 
-    def warped(self, matrix: Array, box: Box) -> "Page":
+    def warped(self, matrix: Array, box: Box, method: int = cv2.INTER_CUBIC) -> "Page":
         """What lies in a box after a 3 x 3 affine map. Strokes are resampled with care, the paper cheaply."""
+        whole_pixels = np.allclose(matrix, matrix.round())
         return replace(
             self,
-            darkness=warped(self.darkness, matrix, box, cv2.INTER_CUBIC),
+            darkness=warped(self.darkness, matrix, box, cv2.INTER_NEAREST if whole_pixels else method),
             paper=warped(self.paper, matrix, box, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE),
             to_image=self.to_image @ np.linalg.inv(matrix) @ shift(box.x, box.y),
         )
@@ -92,9 +94,9 @@ def below(values: Array, level: float) -> Array:
     return cv2.threshold(values, level - 1, 255, cv2.THRESH_BINARY_INV)[1]
 
 
-def less(values: Array, amount: float) -> Array:
+def less(values: Array, amount: float, into: Array | None = None) -> Array:
     """Saturating at 0."""
-    return cv2.subtract(values, np.array([amount], float))
+    return cv2.subtract(values, np.array([amount], float), into)
 
 
 def square(side: int) -> Array:
@@ -127,10 +129,12 @@ def flattened(grey: Array, span_px: int = _PAPER_SPAN_PX) -> tuple[Array, Array]
     paper = cv2.morphologyEx(cv2.blur(grey, (3, 3)) if grainy else grey, cv2.MORPH_CLOSE, square(span_px))
     if cv2.minMaxLoc(paper)[0] >= _WHITE and not grainy:
         return cv2.bitwise_not(grey), paper
-    light = np.maximum(paper, max(round(_DEEPEST_SHADOW * quantile(counts, 0.95)), 1))
-    darkness = cv2.divide(cv2.subtract(paper, grey), light, scale=255)
+    darkness, dimmest = cv2.subtract(paper, grey), max(round(_DEEPEST_SHADOW * quantile(counts, 0.95)), 1)
+    for top in range(0, len(grey), _STRIP_ROWS):  # in strips, to spare a page-sized array
+        strip = darkness[top : top + _STRIP_ROWS]
+        cv2.divide(strip, np.maximum(paper[top : top + _STRIP_ROWS], dimmest), strip, scale=255)
     # The closing rides on the peaks of the grain, which leaves bare paper slightly dark.
-    return less(darkness, quantile(histogram(sample(darkness)), 0.45)), paper
+    return less(darkness, quantile(histogram(sample(darkness)), 0.45), darkness), paper
 
 
 def pen_width_px(mask: Array) -> float:

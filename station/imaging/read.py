@@ -37,7 +37,7 @@ _FORMATS = [
 ]
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, IndexError, OverflowError, struct.error)
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that exchange the axes
-_STRIP_PX = 300_000
+_STRIP_PX = 100_000
 _THUMBNAIL = 1  # a bit of TIFF's NewSubfileType
 
 
@@ -135,7 +135,7 @@ def _on_white(picture: PIL.Image.Image) -> Array:
         layer = picture.convert(mode + "A")
         picture = PIL.Image.new(mode, picture.size, "white")
         picture.paste(layer, mask=layer)
-    if picture.width * picture.height <= _STRIP_PX:
+    if picture.width * picture.height <= 5 * _STRIP_PX:
         return np.asarray(picture if picture.mode == mode else picture.convert(mode))
     # Pillow hands over a whole picture by way of two more copies of it.
     pixels = np.empty((picture.height, picture.width, 3)[: 2 if mode == "L" else 3], np.uint8)

@@ -9,7 +9,7 @@ ADVICE = {
     "too_coarse": "The image has too few pixels to show the strokes. Scan it at 200 dpi or more, or move closer.",
     "blurred": "The signature is out of focus. Lay the paper flat, keep it still and capture it again.",
     "smudged": "A smudge or blot hides the strokes. Ask for a new signature on clean paper.",
-    "only_print": "Only print was found. Check that the paper is signed, and that the signed side faces the scanner.",
+    "only_print": "No signature was found among the print. Check that the side facing the scanner is signed.",
     "ambiguous": "Several marks could be the signature. Name the document's form, or capture the signature alone.",
     "several_marks": "The signature field holds several separate marks. Ask for one signature on a new form.",
     "several_zones": "Several of the form's fields are signed. Say which field is this signer's.",

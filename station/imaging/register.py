@@ -10,17 +10,16 @@ from station.arrays import Array
 from station.imaging.form import Form
 from station.imaging.geometry import mapped, shift, turn, warped, zoom
 from station.imaging.image import Box, Image
-from station.imaging.locate import SHRINK, inked_area, shrunk
+from station.imaging.locate import SHRINK, inked_area, inked_extent, shrunk, sightings
 from station.imaging.page import Page, above, page_of, ranked, square
 from station.imaging.reasons import unusable
 from station.imaging.signature import DPI
-from station.imaging.upright import quarter_turn_odds, skew_degrees
+from station.imaging.upright import SURE_ODDS, quarter_turn_odds, skew_degrees
 
 _LEAST_FOUND = 0.75  # of the blank's print, that the document must show in the same places
 _SIZE_TOLERANCE = 0.08
 _LID_CONTRAST = 10  # grey levels between paper and lid
 _LEAST_SKEW_DEGREES = 0.3
-_SURE_ODDS = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +118,7 @@ def _paper(page: Page, level: Array) -> Box:
     sheet = cv2.morphologyEx(
         above(cv2.absdiff(paper, np.full_like(paper, lid)), _LID_CONTRAST), cv2.MORPH_OPEN, square(9)
     )
-    small = shrunk(page.darkness)
-    printed = inked_area(cv2.resize(_small(small, level, mapped(page.box, level)), None, fx=SHRINK, fy=SHRINK))
+    printed = inked_extent(_small(shrunk(page.darkness), level, mapped(page.box, level)))
     outline = _extent(sheet, level, page)
     return outline if outline.area > 0.8 * printed.area else printed
 
@@ -148,16 +146,18 @@ def _by_outline(page: Page, level: Array, form: Form) -> Array:
             fits[turns] = turn(90 * turns, sheet) @ level
     if not fits:
         raise unusable("wrong_form")
-    odds = quarter_turn_odds(page.warped(level, canvas).darkness)
-    likely = [fit for turns, fit in fits.items() if odds[turns] > max(odds[list(fits)]) - _SURE_ODDS]
-    # Where there is too little print to tell, the form lies the first way that puts ink in a zone.
-    small = shrunk(page.darkness)
-    signed = (fit for fit in likely if any(_inked(small, fit, zone.box) for zone in form.zones.values()))
-    return np.asarray(next(signed, likely[0]))
+    odds = quarter_turn_odds(page.warped(level, canvas, cv2.INTER_LINEAR).darkness)
+    likely = [fit for turns, fit in fits.items() if odds[turns] > max(odds[list(fits)]) - SURE_ODDS]
+    # Where the print does not tell, the form lies the way that shows a signature in a zone.
+    return likely[0] if len(likely) == 1 else max(likely, key=lambda fit: _signed(page, fit, form))
 
 
-def _inked(small: Array, matrix: Array, zone: Box) -> bool:
-    return cv2.countNonZero(above(_small(small, matrix, zone), 40)) > 40
+def _signed(page: Page, matrix: Array, form: Form) -> float:
+    """How sure the finder is of a signature in a zone, to one place: of equals, the way that the form came is first."""
+    seen = sightings(page.warped(matrix, form.box, cv2.INTER_LINEAR).darkness, form.box)
+    zones = [zone.box for zone in form.zones.values()]
+    there = (sure for box, sure in seen if any(box.overlap(zone).area > 0.3 * box.area for zone in zones))
+    return round(max(there, default=0.0), 1)
 
 
 def _edge(first: int, last: int, side: int, room: int) -> int:

@@ -9,7 +9,7 @@ from station.imaging.network import shipped, sigmoid
 from station.imaging.page import histogram
 
 _RUN_PX = 75  # a hand seldom stays this long on one row or column
-_MOST_PX = 300_000  # larger areas are taken in halves, which bounds the memory
+_MOST_PX = 170_000  # larger areas are taken in halves, which bounds the memory
 _CONTEXT_PX = 64  # how far each half looks into the other
 
 
@@ -27,7 +27,7 @@ def segmenter_planes(darkness: Array) -> Array:
 def hand_share(darkness: Array) -> Array:
     """For each pixel, the share of its darkness that a pen made, 0 to 255. Under print, that mends the stroke."""
     height, width = darkness.shape
-    if darkness.size > _MOST_PX and max(height, width) > 8 * _CONTEXT_PX:
+    if darkness.size > _MOST_PX and max(height, width) > 6 * _CONTEXT_PX:
         axis = int(width > height)
         middle = darkness.shape[axis] // 2
         first, _ = np.split(darkness, [middle + _CONTEXT_PX], axis)

@@ -9,8 +9,9 @@ from station.imaging.network import shipped
 from station.imaging.page import above, less
 
 TILE_PX = 64  # at 128 dpi: a few words
+_PATTERN = 60  # paler marks are microprint, whose capitals read much the same upside down
 _MOST_TILES = 36
-_SURE = 10.0  # the log odds by which another way up must beat the way that the document came
+SURE_ODDS = 10.0  # the log odds by which another way up must beat the way that the document came
 _MOST_SKEW_DEGREES = 20
 _LEAST_SPAN_PX = 230  # 9 cm at 64 dpi: less may be a signature alone, whose slant is the signer's
 _JITTER = (0.754878, 0.569840)  # steps that spread points evenly over a square: the R2 sequence
@@ -60,7 +61,8 @@ def quarter_turn_odds(darkness: Array) -> Array:
     tiles = busy_tiles(darkness)
     if not len(tiles):
         return np.zeros(4)
-    cells = shipped("compass")(toned(np.hstack(list(tiles))))
+    strip = np.hstack(list(tiles))
+    cells = shipped("compass")(toned(strip * (strip > _PATTERN)))
     logits = cells.reshape(len(cells), len(tiles), -1, 4).mean(axis=(0, 2))
     # No one tile, such as a line of sideways small print, may outvote the rest.
     return np.asarray((logits - logits.max(axis=1, keepdims=True)).clip(-4).sum(axis=0))
@@ -68,4 +70,4 @@ def quarter_turn_odds(darkness: Array) -> Array:
 
 def quarter_turns(darkness: Array) -> int:
     odds = quarter_turn_odds(darkness)
-    return int(odds.argmax()) if odds.max() - odds[0] > _SURE else 0
+    return int(odds.argmax()) if odds.max() - odds[0] > SURE_ODDS else 0

@@ -1,5 +1,7 @@
 """Finding the signature on a whole document with no set-up."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -45,6 +47,17 @@ def test_the_signature_is_taken_from_a_filled_cheque(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_an_unsigned_cheque_gives_no_signature(seed, filled):
     assert reason(cheque(seed, filled)[0].pixels) in ("only_print", "ambiguous")
+
+
+def test_a_memo_is_not_taken_for_the_signature_of_an_unsigned_cheque():
+    paper, press = cheque(2)
+    memo = replace(paper, field=Box(250, int(0.66 * len(paper.pixels)), 500, 120))
+    assert reason(signed(memo, ink(), press)[0].pixels) in ("only_print", "ambiguous")
+
+
+def test_a_slip_with_no_other_writing_may_be_signed_at_the_left():
+    pixels = letter((ink(), 230, 1990))[1500:2350, 100:1950]
+    assert likeness(extract(Image(pixels, 256)), clean()) > 0.95
 
 
 @pytest.mark.parametrize("degrees", [180, 90, -90, 7, 174])

@@ -56,7 +56,7 @@ def test_signatures_are_lifted_from_real_blank_cheques(shared):
 
 def test_unsigned_real_cheques_give_no_signature(shared):
     for path in (shared / "documents" / "blank-cheques").glob("*.jpg"):
-        with pytest.raises(UnusableImage, match="Only print"):
+        with pytest.raises(UnusableImage, match="No signature"):
             extract(read_image(path))
 
 
