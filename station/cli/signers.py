@@ -78,7 +78,7 @@ def export(folder: Path, signers: tuple[str, ...], operator: str, config_path: P
 
 @command.command("import")
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
-@click.option("--report", type=click.File("w", "utf-8-sig", lazy=False), help="Write rejects and warnings as CSV.")
+@click.option("--report", type=click.File("w", "utf-8-sig", lazy=True), help="Write rejects and warnings as CSV.")
 @enrolment_options
 def import_signers(source: Path, report: Any, **options: Any) -> None:
     """Enrol many signers, from a folder of SIGNER/IMAGE files or a CSV file with the columns signer and image.
@@ -90,6 +90,8 @@ def import_signers(source: Path, report: Any, **options: Any) -> None:
     from station.store.faults import StoreFault
     from station.store.roster import read_roster
 
+    if report and Path(report.name).resolve() == source.resolve():
+        raise click.UsageError("The report would overwrite the list. Give it another name.")
     roster = read_roster(source)
     findings: list[tuple[str, str, str, str]] = []
     try:
@@ -104,10 +106,10 @@ def import_signers(source: Path, report: Any, **options: Any) -> None:
                 except StationError as error:
                     findings.append((signer, "rejected", error.code, error.message))
     finally:
-        if report:
-            write_csv(report, ("signer", "result", "code", "message"), findings)
         for signer, result, code, message in findings:
             click.echo(f"{signer!r} {result}: {message} [{code}]")
+        if report:
+            write_csv(report, ("signer", "result", "code", "message"), findings)
     rejected = sum(result == "rejected" for _, result, _, _ in findings)
     click.echo(f"Enrolled {len(roster) - rejected} signers, rejected {rejected}.")
     raise SystemExit(1 if rejected else 0)

@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 DEFAULT_CONFIG = "/etc/sigstation/config.yaml"
 
 
+def _login_name() -> str:
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"uid {os.getuid()}"
+
+
 def _operator(_context: click.Context, _option: click.Parameter, text: str) -> str:
     from station.config.values import checked_name
 
@@ -35,7 +42,7 @@ config_option = click.option(
 )
 operator_option = click.option(
     "--operator",
-    default=lambda: os.environ.get("SUDO_USER") or getpass.getuser(),
+    default=_login_name,
     callback=_operator,
     help="Who is doing this, for the audit log.  [default: your login name]",
 )

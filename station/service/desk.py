@@ -29,6 +29,10 @@ _MAX_FOLLOWERS = 16  # repeats and cancels that wait on one scan
 _QUIET_ENDINGS = ("cancelled", "expired", "not_started", "stopping")  # no customer is owed an error lamp for these
 
 
+def _pending() -> StationError:
+    return StationError("pending", "That request is still waiting for its picture. Ask again later.")
+
+
 class Desk:
     def __init__(
         self,
@@ -68,7 +72,7 @@ class Desk:
             return self._operations.replay(request)
         if isinstance(request, Lookup):
             if under_way:
-                raise StationError("pending", "That request is still waiting for its picture. Ask again later.")
+                raise _pending()
             return self._operations.lookup(request)
         self._operations.check_allowed(request)
         if under_way:
@@ -119,7 +123,7 @@ class Desk:
         if job.origin != under_way.origin:
             raise id_conflict()
         if len(under_way.repeats) >= _MAX_FOLLOWERS:
-            raise StationError("pending", "That request is still waiting for its picture. Ask again later.")
+            raise _pending()
         under_way.repeats.add(job.delivery.route)
         return _LATER
 

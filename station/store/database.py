@@ -10,6 +10,7 @@ from station.store.faults import StoreFault, damaged, fault_of
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = 0x53494753  # "SIGS"
+_CACHE_KIB = 256  # the kernel caches the file too, and SQLite's default would add 2 MB as the log grows
 _BUSY_WAIT_S = 10  # for another process's write; well inside the watchdog's period
 
 Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
@@ -130,6 +131,7 @@ class Database:
                 )
             # Deleted rows are overwritten, and nothing spills into a temporary file.
             connection.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;")
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         except BaseException:
             connection.close()
             raise

@@ -7,6 +7,7 @@ from station.config.schema import Config
 from station.store.attempts import FailedAttempts
 from station.store.audit import AuditLog
 from station.store.chain import Head
+from station.store.clock import timestamp
 from station.store.database import Database
 from station.store.faults import damaged
 from station.store.files import locked, make_folder, private_draft, write_private
@@ -58,13 +59,13 @@ class Store:
     def check(self) -> None:
         """What can be checked in a moment. Raises StoreFault."""
         with self.database.snapshot():
+            self.keys.signing_key()
             head = self.audit.head()
             if self.audit.hash_of(head.last_row) != head.last_hash:
                 raise damaged("the end of its audit log is missing or altered")
             if self.database.path.stat().st_size <= _PAGE_CHECK_BYTES:
                 self.database.check_pages()
             self.signers.check_key()
-        self.keys.signing_key()
 
     def create_if_new(self) -> None:
         marker = self.keys.folder / _IN_USE
@@ -79,4 +80,4 @@ class Store:
                     with private_draft(self.database.path) as draft, Store(self.config, draft) as new:
                         new.database.create_schema()
                         new.audit.set_head(Head())
-                write_private(marker, b"")
+                write_private(marker, f"A store has used these keys since {timestamp()}.\n".encode())

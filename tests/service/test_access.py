@@ -88,6 +88,7 @@ def test_each_role_has_its_own_topics_and_is_refused_the_others(guarded):
 def test_a_station_serves_over_tls_with_its_key_from_a_systemd_credential(guarded, tmp_path):
     broker, as_role = guarded
     mqtt = {"ca_file": "../ca.pem", "cert_file": "../counter-1.pem", "key_file": "credential:counter-1.key"}
+    mqtt["pool"] = "back-office"
     daemon = Daemon(tmp_path / "station", broker, {"mqtt": mqtt}, {"CREDENTIALS_DIRECTORY": str(tmp_path)})
     with (
         Caller(as_role("teller-system"), "counter-1") as teller,
@@ -103,6 +104,8 @@ def test_a_station_serves_over_tls_with_its_key_from_a_systemd_credential(guarde
             assert error_code(officer.ask("erase", signer="c-1")) == "not_allowed"
             assert error_code(teller.ask("verify", signer="c-1")) == "not_enrolled"
             assert error_code(teller.ask("verify", references=specimens())) == "no_capture_source"
+            with Caller(as_role("teller-system"), "back-office") as pool:
+                assert outcome(pool.ask("verify", references=specimens(), image=clear_case("accept"))) == "accept"
         finally:
             daemon.stop()
 

@@ -56,6 +56,15 @@ def test_export_and_import_bring_back_any_id_and_the_same_specimens(store, confi
     assert [store.signers.specimens(store.signers.find(signer)) for signer in signers] == [cleaned()[:1]] * len(signers)
 
 
+def test_import_from_a_table(config_path, tmp_path):
+    as_files(tmp_path / "cards", specimens()[:2])
+    table = tmp_path / "list.csv"
+    table.write_text("signer,image\n007,cards/0.png\n007,cards/1.png\n")
+    sigstation(config_path, "signers", "import", table, "--report", table, status=2)
+    sigstation(config_path, "signers", "import", table)
+    assert listed(config_path) == {"007": 2}
+
+
 def test_enrol_says_what_is_wrong(config_path, tmp_path):
     files = as_files(tmp_path, specimens()[:2])
     assert "with 2 specimens" in sigstation(config_path, "enrol", "c-1", *files)

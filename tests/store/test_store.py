@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -81,6 +82,13 @@ def test_harm_is_a_fault_and_never_a_fresh_start(config, store, harm, code):
     before = {path: path.read_bytes() for path in config.station.state_dir.rglob("*") if path.is_file()}
     assert fault_on_opening(config) == code
     assert {path: path.read_bytes() for path in config.station.state_dir.rglob("*") if path.is_file()} == before
+
+
+def test_lost_keys_are_not_replaced(config, store):
+    store.database.close()
+    shutil.rmtree(store.keys.folder)
+    assert fault_on_opening(config) == "missing_key"
+    assert list(store.keys.folder.glob("*.key")) == []
 
 
 def test_a_full_disk_leaves_no_part_of_a_verdict(store):
