@@ -25,8 +25,8 @@ def test_the_tflite_file_computes_the_network(tmp_path):
 
 
 def test_takagi_sugeno_sums_three_weighted_rules():
-    model = TakagiSugeno(centres=(1, 1, 1), widths=(0.25, 1, 1), intercepts=(1, 2, 3), slopes=(2, 4, 1))
-    assert model.similarities(np.array([[0.5, 1, 100]])) == pytest.approx(2 / np.e + 6 + 3 / np.e)
+    model = TakagiSugeno(centres=(1, 1, 1), widths=(0.25, 1, 1), intercepts=(1, 2, 3), slopes=(2, 4, 1), offset=-1)
+    assert model.similarities(np.array([[0.5, 1, 100]])) == pytest.approx(2 / np.e + 6 + 3 / np.e - 1)
 
 
 @pytest.mark.parametrize("kind", ["mlp", "ts"])
@@ -39,6 +39,19 @@ def test_descent_learns_which_measure_matters(tmp_path, kind):
     write_classifier(kind, pairs(0.7), pairs(0.5), tmp_path, seed=0)
     similarities = Snake.load(f"snake-crisp-{kind}", tmp_path).classifier.similarities
     assert equal_error_rate(similarities(pairs(0.7)), similarities(pairs(0.5))) < 0.06  # equal weights give 0.25
+
+
+@pytest.mark.parametrize("kind", ["mlp", "ts"])
+@pytest.mark.parametrize("overlap", [0.03, 0.12])
+def test_every_fit_has_the_same_scale_so_that_thresholds_carry_over(tmp_path, kind, overlap):
+    rng = np.random.default_rng(0)
+    genuine, strangers = (
+        rng.normal(mean, overlap, (300, 3)) * (1, 1, 100) for mean in ((0.7, 0.7, 0.1), (0.4, 0.4, 0.3))
+    )
+    write_classifier(kind, genuine, strangers, tmp_path, seed=0)
+    similarities = Snake.load(f"snake-crisp-{kind}", tmp_path).classifier.similarities
+    assert np.median(similarities(strangers)) == pytest.approx(0, abs=1e-4)
+    assert (similarities(genuine) > 1).mean() == pytest.approx(0.3, abs=0.01)
 
 
 @pytest.mark.parametrize("method", SNAKES)

@@ -15,7 +15,8 @@ from station.methods.snake.classifiers import TakagiSugeno
 HIDDEN_UNITS = 10
 _STEPS = 1500  # the paper's training error settles in about 1000
 _RATE = 0.01  # the paper's
-_DECAY = 1e-4  # of the perceptron's hidden weights: it keeps the units off their flat ends
+_DECAY = 1e-2  # of the perceptron's hidden weights: it keeps the units off their flat ends
+_GOOD_QUANTILE = 0.7  # of genuine signatures: about where the default policy starts to accept
 
 # From parameters to the outputs, and to a function from the loss's gradient at the outputs to that at the parameters.
 _Model: TypeAlias = Callable[[list[Array]], tuple[Array, Callable[[Array], list[Array]]]]
@@ -40,6 +41,17 @@ def _descend(model: _Model, parameters: list[Array], floors: list[float], genuin
             np.maximum(parameter, floor, out=parameter)
 
 
+def _scale(outputs: Array, genuine: int) -> tuple[float, float]:
+    """The gain and offset that give the median stranger 0, and a good genuine signature 1.
+
+    Thresholds are measured on other fits than the one that is shipped, and descent leaves each fit its own scale. So
+    the scale is pinned near the two thresholds.
+    """
+    stranger, good = np.median(outputs[genuine:]), np.quantile(outputs[:genuine], _GOOD_QUANTILE)
+    gain = 1 / max(float(good - stranger), 1e-6)
+    return gain, -gain * float(stranger)
+
+
 def fit_perceptron(genuine: Array, strangers: Array, seed: int) -> tuple[Array, Array, Array, Array]:
     """The hidden layer's weights (10 x 3) and biases, and the output's weights (1 x 10) and bias."""
     raw = np.concatenate([genuine, strangers])
@@ -59,16 +71,17 @@ def fit_perceptron(genuine: Array, strangers: Array, seed: int) -> tuple[Array, 
     weights = np.random.default_rng(seed).uniform(0, 0.6, (HIDDEN_UNITS, 3))
     biases, out_weights = np.linspace(-3, 3, HIDDEN_UNITS), np.ones(HIDDEN_UNITS)
     out_bias = np.array([-HIDDEN_UNITS / 2])
-    _descend(model, [weights, biases, out_weights, out_bias], [0, -np.inf, 0, -np.inf], len(genuine), len(strangers))
-    return weights / spread, biases - weights @ (centre / spread), out_weights[None], out_bias
+    parameters = [weights, biases, out_weights, out_bias]
+    _descend(model, parameters, [0, -np.inf, 0, -np.inf], len(genuine), len(strangers))
+    gain, offset = _scale(model(parameters)[0], len(genuine))
+    return weights / spread, biases - weights @ (centre / spread), gain * out_weights[None], gain * out_bias + offset
 
 
 def fit_takagi_sugeno(genuine: Array, strangers: Array) -> TakagiSugeno:
-    """The loss has a free threshold, which is dropped: the thresholds in use come from the calibration."""
     inputs = np.concatenate([genuine, strangers])
 
     def model(parameters: list[Array]) -> tuple[Array, Callable[[Array], list[Array]]]:
-        centres, widths, intercepts, slopes, threshold = parameters
+        centres, widths, intercepts, slopes, bias = parameters
         offsets = inputs - centres
         memberships = np.exp(-(offsets**2) / widths)
         rules = memberships * (intercepts + slopes * inputs)
@@ -79,12 +92,15 @@ def fit_takagi_sugeno(genuine: Array, strangers: Array) -> TakagiSugeno:
                 errors @ (rules * (offsets / widths) ** 2),
                 errors @ memberships,
                 errors @ (memberships * inputs),
-                -errors.sum(keepdims=True),
+                errors.sum(keepdims=True),
             ]
 
-        return rules.sum(axis=1) - threshold, backward
+        return rules.sum(axis=1) + bias, backward
 
     # A centre of at least 1, the best input, leaves every input on the rising side of its Gaussian.
-    rules = [np.ones(3), np.ones(3), np.full(3, 2.0), np.full(3, 6.0)]
-    _descend(model, [*rules, np.array([12.0])], [1, 0.01, 0, 0, -np.inf], len(genuine), len(strangers))
-    return TakagiSugeno(*(tuple(values.tolist()) for values in rules))
+    parameters = [np.ones(3), np.ones(3), np.full(3, 2.0), np.full(3, 6.0), np.full(1, -12.0)]
+    _descend(model, parameters, [1, 0.01, 0, 0, -np.inf], len(genuine), len(strangers))
+    gain, offset = _scale(model(parameters)[0], len(genuine))
+    centres, widths, intercepts, slopes, bias = parameters
+    a, b, c, d = (tuple(values.tolist()) for values in (centres, widths, gain * intercepts, gain * slopes))
+    return TakagiSugeno(a, b, c, d, gain * float(bias[0]) + offset)

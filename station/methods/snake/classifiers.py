@@ -72,6 +72,7 @@ class TakagiSugeno(msgspec.Struct, frozen=True):
     widths: _Three  # b
     intercepts: _Three  # c
     slopes: _Three  # d
+    offset: float  # added to the sum, to put the scale's zero where the perceptron has it
 
     @classmethod
     def load(cls, folder: Path) -> "TakagiSugeno":
@@ -80,4 +81,4 @@ class TakagiSugeno(msgspec.Struct, frozen=True):
     def similarities(self, measures: Array) -> Array:
         inputs = inputs_of(measures)
         memberships = np.exp(-((inputs - self.centres) ** 2) / self.widths)
-        return np.asarray((memberships * (inputs * self.slopes + self.intercepts)).sum(axis=1))
+        return np.asarray((memberships * (inputs * self.slopes + self.intercepts)).sum(axis=1) + self.offset)
