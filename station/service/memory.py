@@ -1,6 +1,7 @@
 """Keeping the daemon small. Left alone, glibc's allocator holds on to the memory of the largest image it has seen."""
 
 import ctypes
+import gc
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # mallopt(3)
 _libc = ctypes.CDLL(None)
@@ -16,5 +17,6 @@ def tune_allocator() -> None:
 
 
 def release_freed() -> None:
+    gc.collect()  # a caught exception's traceback can hold a whole page in a cycle
     if _IS_GLIBC:
         _libc.malloc_trim(0)
