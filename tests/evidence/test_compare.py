@@ -37,7 +37,8 @@ def compare(folder, monkeypatch):
     ],
 )
 def test_the_four_outcomes(compare, probe, outcome, reasons, exit_code):
-    as_json, as_text = compare(probe, *SPECIMENS, "--json"), compare(probe, *SPECIMENS)
+    arguments = [probe, *SPECIMENS, "--method", "snake-fuzzy-ts"]
+    as_json, as_text = compare(*arguments, "--json"), compare(*arguments)
     printed = json.loads(as_json.stdout)
     assert (printed["outcome"], printed["reasons"]) == (outcome, reasons)
     assert (printed["score"] is None) == (outcome == "recapture")
