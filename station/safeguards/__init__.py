@@ -21,6 +21,7 @@ def distinct(specimens: Sequence[Signature], is_copy: PairTest | None = None) ->
     """The indices of the specimens that are not copies of an earlier one."""
     kept: list[int] = []
     for index, specimen in enumerate(specimens):
+        figure_of(specimen)  # at enrolment even for a lone specimen, so that no verification has to trace it
         if not kept or not _is_copy_of_any([specimens[earlier] for earlier in kept], specimen, is_copy):
             kept.append(index)
     return kept

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import PIL.Image
+import PIL.ImageOps
 import pytest
 from click.testing import CliRunner
 
@@ -18,6 +20,8 @@ def folder(tmp_path_factory):
     files |= {"stranger.png": synthetic.genuine(1, 0), "blank.png": synthetic.blank(), "text.png": b"no image"}
     for name, content in files.items():
         (folder / name).write_bytes(content)
+    with PIL.Image.open(folder / "stranger.png") as stranger:  # generated hands all lean right; this one leans left
+        PIL.ImageOps.mirror(stranger).save(folder / "stranger.png", dpi=stranger.info["dpi"])
     return folder
 
 
