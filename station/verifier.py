@@ -18,8 +18,10 @@ from station.imaging.image import Image
 from station.imaging.signature import Signature
 from station.methods import DEFAULT_METHOD, SHIPPED_MODELS, load_method
 from station.methods.method import DirectionFit, StrokeFit
+from station.methods.strokes import forget_strokes
 from station.policy import Outcome, Policy, Thresholds
 from station.safeguards import distinct, referral_reasons
+from station.safeguards.figure import figure_of
 
 MAX_SPECIMENS = 50
 
@@ -58,8 +60,9 @@ class Verifier:
         try:
             self.matcher = load_method(method, folder)
             self.calibration = msgspec.json.decode((folder / FILE_NAME).read_bytes(), type=Calibration)
-            digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.iterdir())))
-        except (OSError, ValueError, KeyError) as error:
+            files = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+            digest = hashlib.sha256(b"".join(path.read_bytes() for path in files))
+        except (OSError, ValueError, KeyError, msgspec.DecodeError) as error:
             raise StationError(
                 "bad_model", f"The {method} model in {folder} cannot be loaded ({error}). Run `sigstation train`."
             ) from error
@@ -78,6 +81,9 @@ class Verifier:
             raise StationError("specimen_count", f"{len(given)} specimens were given; give 1 to {MAX_SPECIMENS}.")
         kept = tuple(given[index] for index in distinct(given))
         templates = tuple(self.matcher.describe(specimen) for specimen in kept)
+        for specimen in kept:
+            figure_of(specimen)  # all that the safeguards will ask of its strokes
+            forget_strokes(specimen)
         return Reference(kept, self.model, templates, self.matcher.profile(templates, self.matcher.compare))
 
     def verify(self, reference: Reference, probe: Signature, policy: Policy | None = None) -> Result:
@@ -97,7 +103,9 @@ class Verifier:
         return template, [self.matcher.compare(specimen, template) for specimen in reference.templates]
 
 
-def decide(score: float, referrals: tuple[str, ...], specimens: int, calibration: Calibration, policy: Policy) -> Result:
+def decide(
+    score: float, referrals: tuple[str, ...], specimens: int, calibration: Calibration, policy: Policy
+) -> Result:
     """The verdict on a score. `referrals` are the safeguards' reasons why it may not be accepted."""
     if not math.isfinite(score):
         raise StationError("internal_error", "The comparison gave no score. Check the signature by eye.")

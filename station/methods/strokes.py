@@ -10,7 +10,16 @@ from station.arrays import Array
 from station.imaging.signature import Signature
 
 _FAINT = 0.15  # the least share of full ink that counts as a stroke
-_NEIGHBOURS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))  # row, column; clockwise from north
+_NEIGHBOURS = (
+    (-1, 0),
+    (-1, 1),
+    (0, 1),
+    (1, 1),
+    (1, 0),
+    (1, -1),
+    (0, -1),
+    (-1, -1),
+)  # row, column; clockwise from north
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +38,11 @@ def strokes_of(signature: Signature) -> Strokes:
     if signature not in _traced:
         _traced[signature] = _trace(signature.grey)
     return _traced[signature]
+
+
+def forget_strokes(signature: Signature) -> None:
+    """Free the full-size maps of a signature that will be kept long after it was described."""
+    _traced.pop(signature, None)
 
 
 def _trace(grey: Array) -> Strokes:

@@ -1,62 +1,66 @@
-"""Elastic matching, the default method."""
+"""Elastic matching, the default method: learned descriptors of landmarks, a smooth fit, and a logistic score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
 from station.arrays import Array
 from station.imaging.signature import Signature
-from station.methods.elastic.landmarks import DIRECTIONS, PLACES, Landmarks, find_landmarks
+from station.methods.elastic.fusion import Profile, nearest, score_inputs
+from station.methods.elastic.landmarks import find_landmarks
+from station.methods.elastic.pair import Pair, Template, compare
 from station.methods.method import StrokeFit
 from station.methods.strokes import strokes_of
 
-
-@dataclass(frozen=True, eq=False)
-class Template:
-    landmarks: Landmarks
-    descriptors: Array
+FILE_NAME = "parameters.npz"
+FORMAT = 1
+_COST_RANGE = (0.15, 0.9)  # a landmark's cost that is drawn as alike, and as wholly unlike
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
-    specimen: Template
-    matches: Array
-    specimen_costs: Array
-    probe_costs: Array
-
-
 class Elastic:
+    parameters: Mapping[str, Array]
+
     @classmethod
     def load(cls, folder: Path) -> "Elastic":
-        return cls()
+        try:
+            with np.load(folder / FILE_NAME) as file:
+                parameters = {name: file[name].astype(np.float32) for name in file}
+        except (BadZipFile, EOFError) as error:
+            raise ValueError(f"{FILE_NAME} is damaged") from error
+        if (version := int(parameters.pop("format"))) != FORMAT:
+            raise ValueError(f"{FILE_NAME} has format {version}, and this release reads format {FORMAT}")
+        return cls(parameters)
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / FILE_NAME, allow_pickle=False, format=FORMAT, **self.parameters)
 
     def describe(self, signature: Signature) -> Template:
-        landmarks = find_landmarks(strokes_of(signature))
-        densities = landmarks.surroundings[:, : PLACES * DIRECTIONS].astype(np.float32) - 20
-        return Template(landmarks, densities / np.linalg.norm(densities, axis=1, keepdims=True))
+        flags = np.array([signature.bilevel, signature.sized], np.float32)
+        return Template.of(find_landmarks(strokes_of(signature)), flags, self.parameters)
 
     def compare(self, specimen: Template, probe: Template) -> Pair:
-        a, b = specimen.landmarks.places, probe.landmarks.places
-        distances = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-        costs = 1 - specimen.descriptors @ probe.descriptors.T + 0.1 * distances
-        return Pair(specimen, costs.argmin(1), costs.min(1), costs.min(0))
+        return compare(self.parameters, specimen, probe)
 
-    def profile(self, specimens: Sequence[Template], compare: Callable[[Template, Template], Pair]) -> None:
-        return None
+    def profile(self, specimens: Sequence[Template], compare: Callable[[Template, Template], Pair]) -> Profile:
+        return Profile.of(specimens, compare)
 
-    def score(self, profile: None, probe: Template, pairs: Sequence[Pair]) -> float:
-        return -float(np.log(min(pair.specimen_costs.mean() + pair.probe_costs.mean() for pair in pairs) + 1e-3))
+    def score(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> float:
+        weights, inputs = score_inputs(profile, pairs)
+        return float(inputs @ self.parameters[weights])
 
-    def explain(self, profile: None, probe: Template, pairs: Sequence[Pair]) -> StrokeFit:
-        best = int(np.argmin([pair.probe_costs.mean() for pair in pairs]))
-        pair, pixels = pairs[best], probe.landmarks.pixels
+    def explain(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> StrokeFit:
+        best = nearest(pairs)
+        pair = pairs[best]
+        to_pixels = np.linalg.lstsq(probe.shape.basis[:, :3], probe.pixels)[0]
         return StrokeFit(
             best,
-            pair.specimen.landmarks.pixels,
-            pixels[pair.matches],
-            np.clip(2 * pair.specimen_costs, 0, 1),
-            pixels,
-            np.clip(2 * pair.probe_costs, 0, 1),
+            profile.specimens[best].pixels,
+            to_pixels[0] + pair.fitted @ to_pixels[1:],
+            np.interp(pair.specimen_costs, _COST_RANGE, (0, 1)),
+            probe.pixels,
+            np.interp(pair.probe_costs, _COST_RANGE, (0, 1)),
         )

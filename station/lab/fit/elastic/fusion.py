@@ -1,0 +1,78 @@
+"""Fit the score: logistic regression on the measures of trials, for one specimen and for several."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from station.arrays import Array
+from station.lab.fit.elastic.variants import Hand
+from station.methods.elastic import Elastic
+from station.methods.elastic.fusion import score_inputs
+from station.methods.elastic.landmarks import Landmarks
+from station.methods.elastic.pair import Template
+
+_MOST_WRITERS = 45  # of a corpus; more do not move the weights
+_POOL, _PROBES, _STRANGERS = 10, 7, 1  # a writer's specimens; genuine probes beyond them, and forgeries; strangers
+_COUNTS = (1, 1, 1, 1, 1, 2, 2, 3, 3, 5, 5, 7, 10)  # of specimens in each draw
+_RIDGE = 3e-3
+_NEWTON_STEPS = 12
+
+
+class Trial(NamedTuple):
+    corpus: str
+    genuine: bool
+    weights: str
+    inputs: Array
+
+
+def fit_fusion(method: Elastic, hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, Array]:
+    by_weights: dict[str, list[Trial]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for place, hand in enumerate(hands):
+        if hand.forged and seen[hand.corpus] < _MOST_WRITERS:
+            seen[hand.corpus] += 1
+            # Every other writer comes altered, so that the weights suit other pens and bilevel scans too.
+            for trial in trials_of(method, hand, hands[place - 1], place % 2, rng):
+                by_weights[trial.weights].append(trial)
+    return {name: regress(trials) for name, trials in by_weights.items()}
+
+
+def trials_of(method: Elastic, hand: Hand, stranger: Hand, variant: int, rng: np.random.Generator) -> Iterator[Trial]:
+    records = hand.records()[variant]
+    genuine = rng.permutation(hand.genuine)[: _POOL + _PROBES // 2]
+    forged = hand.genuine + rng.permutation(hand.forged)[:_PROBES]
+    templates = {row: _template(method, records[row]) for row in (*genuine, *forged)}
+    probes = [(templates[row], row < hand.genuine, hand.originals[row]) for row in templates]
+    probes += [(_template(method, record), False, -1) for record in stranger.records()[variant, :_STRANGERS]]
+    compare = cache(method.compare)
+    for count in (count for count in _COUNTS if count < len(genuine)):
+        rows = rng.choice(genuine[:_POOL], count, replace=False)
+        profile = method.profile([templates[row] for row in rows], compare)
+        for probe, is_genuine, original in probes:
+            if original not in hand.originals[rows]:
+                pairs = [compare(specimen, probe) for specimen in profile.specimens]
+                yield Trial(hand.corpus, bool(is_genuine), *score_inputs(profile, pairs))
+
+
+def _template(method: Elastic, record: Array) -> Template:
+    landmarks = Landmarks(record["places"], record["places"], record["surroundings"], record["build"])
+    return Template.of(landmarks, record["flags"], method.parameters)
+
+
+def regress(trials: Sequence[Trial]) -> Array:
+    """Ridge logistic regression by Newton's method. Each corpus and class weighs the same."""
+    inputs = np.array([trial.inputs for trial in trials], np.float64)
+    truth = np.array([trial.genuine for trial in trials])
+    sizes = Counter((trial.corpus, trial.genuine) for trial in trials)
+    shares = np.array([1 / sizes[trial.corpus, trial.genuine] / len(sizes) for trial in trials])
+    # The penalty is that of standardised inputs, and spares the constant.
+    penalty = _RIDGE * inputs.var(axis=0) + 1e-7
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chance = (1 + np.tanh(inputs @ weights / 2)) / 2
+        curvature = inputs.T * (shares * chance * (1 - chance)) @ inputs + np.diag(penalty)
+        weights -= np.linalg.solve(curvature, inputs.T @ (shares * (chance - truth)) + penalty * weights)
+    return weights.astype(np.float32)

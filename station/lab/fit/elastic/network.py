@@ -1,0 +1,142 @@
+"""Train the descriptor network through the matching cost, on batches of a few writers' genuine and forged signatures."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import dropout, softplus
+
+from station.arrays import Array
+from station.lab.fit.elastic.matching import match
+from station.lab.fit.elastic.variants import VARIANTS, Hand
+from station.methods.elastic import network
+from station.methods.elastic.landmarks import DIRECTIONS, INPUTS, RINGS, TRAIT_PLACES, TRAITS
+from station.methods.elastic.network import DESCRIPTOR, OPINION_INPUTS, STYLE, Description, Tensor
+
+STEPS_PER_WRITER = 16  # longer training learns the writers by heart
+MOST_STEPS = 20_000
+_WRITERS, _GENUINE, _FORGED = 4, 4, 4  # in a batch; the last two for each writer
+_FIRST, _SECOND, _OPINION = 256, 192, 32  # units in each layer
+_INPUT_SCALE = 1 / 44
+_LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.05
+_UNIT_DROPOUT, _STYLE_DROPOUT = 0.1, 0.25
+_RANKING_WEIGHT, _STRANGER_WEIGHT = 0.5, 0.1
+
+
+def train_network(hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, Array]:
+    torch.manual_seed(int(rng.integers(2**31)))
+    torch.set_flush_denormal(True)
+    parameters = _initial_parameters()
+    matrices, vectors = (
+        [each for each in parameters.values() if (each.ndim == 2) == wanted] for wanted in (True, False)
+    )
+    groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
+    steps = min(STEPS_PER_WRITER * len(hands), MOST_STEPS)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, _LEARNING_RATE, steps, pct_start=0.1, cycle_momentum=False
+    )
+    chances = _chances(hands)
+    for step in range(steps):
+        # Mirrored and turned signatures are new writers, but real hands lean one way: they are phased out.
+        order = symmetry(*rng.integers((0, 0, -1), (2, 2, 3)) * (rng.random() > step / steps))
+        thinned = _dropped_out(parameters)
+        chosen = rng.choice(len(hands), _WRITERS, replace=False, p=chances)
+        records, originals = zip(*(_draw(hands[index], hands, rng) for index in chosen), strict=True)
+        optimiser.zero_grad()
+        _loss(thinned, _describe(thinned, np.concatenate(records), order), np.concatenate(originals)).backward()
+        torch.nn.utils.clip_grad_norm_(parameters.values(), 2)
+        optimiser.step()
+        schedule.step()
+    torch.set_flush_denormal(False)
+    fitted = {name: values.detach().numpy() for name, values in parameters.items()}
+    return fitted | {"first": fitted["first"] * _INPUT_SCALE}
+
+
+def _initial_parameters() -> dict[str, Tensor]:
+    outputs = DESCRIPTOR + 1 + STYLE
+    layers = {
+        "first": (INPUTS, _FIRST),
+        "second": (_FIRST, _SECOND),
+        "third": (_SECOND, outputs),
+        "opinion": (OPINION_INPUTS, _OPINION),
+    }
+    parameters = {name: torch.randn(shape) / (3 * shape[0]) ** 0.5 for name, shape in layers.items()}
+    parameters |= {f"{name}_bias": torch.zeros(shape[1]) for name, shape in layers.items()}
+    parameters["shortcut"] = torch.randn(_FIRST, outputs) / (3 * _FIRST) ** 0.5
+    parameters["hidden_weights"] = torch.randn(_OPINION) / 100
+    parameters["cost_weights"] = torch.tensor([-3.0, -3, -1, -1, 0, 0, 0, 0])
+    parameters["prior"] = torch.zeros(())
+    return {name: values.requires_grad_() for name, values in parameters.items()}
+
+
+def _chances(hands: Sequence[Hand]) -> Array:
+    """A corpus weighs as the root of its size, and a writer without forgeries teaches less."""
+    sizes = Counter((hand.corpus, hand.forged > 0) for hand in hands)
+    chances = np.array([sizes[hand.corpus, hand.forged > 0] ** -0.5 * (1 if hand.forged else 0.25) for hand in hands])
+    return np.asarray(chances / chances.sum())
+
+
+def _draw(hand: Hand, hands: Sequence[Hand], rng: np.random.Generator) -> tuple[Array, Array]:
+    """Genuine signatures and then forgeries, from one variant. Where there are no forgeries, strangers stand in."""
+    variant = rng.integers(VARIANTS)
+    rows = np.resize(rng.permutation(hand.genuine), _GENUINE)
+    if hand.forged:
+        rows = np.append(rows, hand.genuine + np.resize(rng.permutation(hand.forged), _FORGED))
+        return hand.records()[variant, rows], hand.originals[rows]
+    others = [other for other in hands if other is not hand]
+    strangers = [others[index].records()[variant, :1] for index in rng.integers(len(others), size=_FORGED)]
+    return np.concatenate([hand.records()[variant, rows], *strangers]), np.append(hand.originals[rows], [-1] * _FORGED)
+
+
+def _dropped_out(parameters: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The same units are silenced for the whole batch, since signatures can only be compared through one network."""
+    inputs, first, second = (dropout(torch.ones(units, 1), _UNIT_DROPOUT) for units in (INPUTS, _FIRST, _SECOND))
+    style = dropout(torch.ones(STYLE, 1), _STYLE_DROPOUT).repeat(3, 1)
+    opinion = torch.cat([style, torch.ones(OPINION_INPUTS - len(style), 1)])
+    masks = {"first": inputs, "second": first, "shortcut": first, "third": second, "opinion": opinion}
+    return parameters | {name: parameters[name] * mask for name, mask in masks.items()}
+
+
+def symmetry(left_right: int, up_down: int, eighth_turns: int) -> Array:
+    """The order of the inputs that the signature would have given, had it been mirrored and turned."""
+    places: list[int] = []
+    for _, _, count in RINGS:
+        turns = count // 2 - np.arange(count) if left_right else np.arange(count)
+        places += list(len(places) + ((-turns if up_down else turns) + eighth_turns) % count)
+    directions = (np.arange(DIRECTIONS) * (1 if left_right == up_down else -1) + 2 * eighth_turns) % DIRECTIONS
+    densities = np.add.outer(np.multiply(places, DIRECTIONS), directions)
+    traits = densities.size + np.add.outer(np.multiply(places[:TRAIT_PLACES], TRAITS), np.arange(TRAITS))
+    return np.append(densities, traits)
+
+
+def _describe(parameters: dict[str, Tensor], records: Array, order: Array) -> Description:
+    kind = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32  # where it is faster
+    surroundings, places, build, flags = (
+        torch.from_numpy(records[name].copy()) for name in ("surroundings", "places", "build", "flags")
+    )
+    layers = parameters | {"first": parameters["first"][order] * _INPUT_SCALE}  # mirrors the weights, not the batch
+    layers = {name: values.to(kind) for name, values in layers.items()}
+    inputs = surroundings.to(kind) - torch.from_numpy(network.INPUT_CENTRE).to(kind)
+    return network.describe(network.run_layers(layers, inputs, torch).float(), places, build, flags, torch)
+
+
+def _loss(parameters: dict[str, Tensor], batch: Description, originals: Array) -> Tensor:
+    """Each genuine signature is the specimen for the rest of its writer's, and for one of the next writer's."""
+    size = _GENUINE + _FORGED
+    rows = np.arange(_WRITERS * size).reshape(_WRITERS, size)
+    specimens = rows[:, :_GENUINE].reshape(-1, 1).repeat(size, axis=1)
+    own = np.array([np.delete(row, place) for row in rows for place in range(_GENUINE)])
+    probes = np.column_stack([own, (specimens[:, 0] + size) % rows.size])
+    first, second = specimens.ravel(), probes.ravel()
+    brief = batch._replace(descriptors=batch.build, places=batch.build)  # the opinion reads neither: spare the copies
+    sides = [Description(*(field[side] for field in brief)) for side in (first, second)]
+    log_odds, costs = network.opinion(parameters, sides[0], sides[1], match(batch, first, second), torch)
+    log_odds, log_costs = log_odds.view(probes.shape), (costs.sum(-1) + 0.01).log().view(probes.shape)
+    genuine, forged = slice(_GENUINE - 1), slice(_GENUINE - 1, size - 1)
+    fair = torch.from_numpy(originals[specimens] != originals[probes])
+    deciding = (softplus(-log_odds) * fair)[:, genuine].mean() + (softplus(log_odds) * fair)[:, forged].mean()
+    gaps = 8 * (log_costs[:, genuine, None] - log_costs[:, None, forged])
+    ranking = (softplus(gaps) * fair[:, genuine, None] * fair[:, None, forged]).mean()
+    return deciding / 2 + _RANKING_WEIGHT * ranking + _STRANGER_WEIGHT * softplus(log_odds[:, -1] + 3).mean()

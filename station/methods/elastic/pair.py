@@ -1,0 +1,80 @@
+"""One specimen against one probe: the measures that the score is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from station.arrays import Array
+from station.methods.elastic import network
+from station.methods.elastic.landmarks import DIRECTIONS, LANDMARKS, PLACES, Landmarks
+from station.methods.elastic.network import Description, Matches
+from station.methods.elastic.warp import Shape, closeness, fit_warp, targets_of
+
+_DISTANCE_COST = 1 / (2 * 0.35**2)  # after the fit, per squared RMS radius
+_EACH = np.arange(LANDMARKS)
+# Rows that take, from ascending costs, the means of the best quarter, of all, and of the worst sixth.
+_PARTS = np.array([_EACH < LANDMARKS // 4, _EACH >= 0, _EACH >= LANDMARKS * 5 // 6], np.float32)
+_PARTS /= _PARTS.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    pixels: Array  # of the landmarks
+    description: Description
+    targets: Array  # of the description's places
+    shape: Shape
+    pressure: Array  # landmarks x 2: the stroke's width and darkness, standardised so that the pen drops out
+
+    @classmethod
+    def of(cls, landmarks: Landmarks, flags: Array, parameters: Mapping[str, Array]) -> "Template":
+        inputs = landmarks.surroundings - network.INPUT_CENTRE
+        description = network.describe(network.run_layers(parameters, inputs), landmarks.places, landmarks.build, flags)
+        pressure = inputs[:, PLACES * DIRECTIONS :][:, :2]
+        pressure = (pressure - pressure.mean(axis=0)) / (pressure.std(axis=0) + 3)
+        return cls(landmarks.pixels, description, targets_of(description.places), Shape.of(landmarks.places), pressure)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    measures: Array  # the network's opinion comes first
+    fitted: Array  # the specimen's landmarks in the frame of the probe's Shape
+    specimen_costs: Array  # of each landmark's best match after the fit
+    probe_costs: Array
+
+
+def compare(parameters: Mapping[str, Array], specimen: Template, probe: Template) -> Pair:
+    first, second = specimen.description, probe.description
+    cosines = first.descriptors @ second.descriptors.T
+    merits = closeness(first.places, probe.targets)
+    merits += cosines
+    cells = _best_matches(merits)[2]
+    matched = cosines.take(cells)
+    opinion, _ = network.opinion(parameters, first, second, Matches(1 - matched, matched - merits.take(cells)))
+
+    warp = fit_warp(specimen.shape, probe.shape, cosines)
+    merits = closeness(warp.points, probe.shape.targets * _DISTANCE_COST)
+    merits += cosines
+    in_probe, in_specimen, cells = _best_matches(merits)
+    costs = 1 - merits.take(cells)
+    sizes = [costs[0] @ first.weights, costs[1] @ second.weights, *(np.sort(costs) @ _PARTS.T).ravel()]
+    products = specimen.pressure * probe.pressure.take(in_probe, 0) + probe.pressure * specimen.pressure.take(
+        in_specimen, 0
+    )
+    width, darkness = _PARTS[1] @ products / 2
+    grey = (1 - first.bilevel[0]) * (1 - second.bilevel[0])
+    measures = [
+        opinion,
+        *np.log(np.array([*sizes, 100 * warp.bend, warp.shear, 10 * warp.movement]) + 0.01),
+        np.count_nonzero(in_specimen[in_probe] == _EACH) / LANDMARKS,  # matches that are one to one
+        (np.count_nonzero(np.bincount(in_probe)) + np.count_nonzero(np.bincount(in_specimen))) / LANDMARKS,
+        *(width, width * grey, darkness * grey, grey),
+    ]
+    return Pair(np.array(measures, np.float32), warp.points, costs[0], costs[1])
+
+
+def _best_matches(merits: Array) -> tuple[Array, Array, Array]:
+    """The best column of each row, the best row of each column, and both as flat indices."""
+    columns, rows = merits.argmax(axis=1), cv2.transpose(merits).argmax(axis=1)  # numpy is slow down columns
+    return columns, rows, np.array([_EACH * LANDMARKS + columns, rows * LANDMARKS + _EACH])

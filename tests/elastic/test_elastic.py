@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from station import Outcome, Signature, Verifier
+from station.methods.elastic.landmarks import find_landmarks
+from station.methods.elastic.warp import Shape, fit_warp
+from station.methods.strokes import strokes_of, thin
+from tests.verifier.generated import forged, genuine, specimens
+
+
+@pytest.fixture(scope="module")
+def verifier():
+    return Verifier()
+
+
+@pytest.fixture(scope="module")
+def reference(verifier):
+    return verifier.enrol(specimens(0))
+
+
+@given(st.integers(0, 10_000))
+def test_thinning_keeps_every_piece_and_hole(seed):
+    noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(40, 60)), (0, 0), 2)
+    mask = np.pad(noise > 0.05, 2).astype(np.uint8)
+    skeleton, places = thin(mask)
+    assert np.array_equal(places, np.flatnonzero(skeleton))
+    assert np.all(skeleton <= mask)
+    assert not cv2.erode(skeleton, np.ones((3, 3), np.uint8)).any()
+    assert cv2.connectedComponents(skeleton)[0] == cv2.connectedComponents(mask)[0]
+    assert len({cv2.connectedComponents(1 - each, connectivity=4)[0] for each in (skeleton, mask)}) == 1
+
+
+@pytest.mark.parametrize("width", [2, 5, 8])
+def test_the_centre_line_does_not_depend_on_the_pen(width):
+    grey = cv2.circle(np.full((140, 140), 255, np.uint8), (70, 70), 50, 55, width, cv2.LINE_AA)
+    radii = np.hypot(*(strokes_of(Signature(grey)).points - 70).T)
+    assert len(radii) > 250
+    assert np.abs(radii - 50).max() < 1.5
+
+
+def test_the_fit_recovers_a_smooth_bend():
+    places = find_landmarks(strokes_of(genuine(0, 0))).places
+    bent = places + 0.25 * np.sin(places[:, ::-1])
+    specimen, probe = Shape.of(places), Shape.of(bent)
+    warp = fit_warp(specimen, probe, np.eye(len(places), dtype=np.float32))
+    before, after = (np.abs(points - probe.points).mean() for points in (specimen.points, warp.points))
+    assert after < before / 5
+
+
+def test_the_canvas_does_not_change_the_score(verifier, reference):
+    probe = genuine(0, 20)
+    padded = replace(probe, grey=np.pad(probe.grey, ((31, 0), (7, 90)), constant_values=255))
+    assert verifier.verify(reference, padded).score == pytest.approx(verifier.verify(reference, probe).score, abs=0.05)
+
+
+@pytest.mark.parametrize("scale", [0.7, 1.6])
+def test_without_a_resolution_size_is_not_held_against_a_probe(verifier, reference, scale):
+    grey = cv2.resize(genuine(0, 20).grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    unsized, sized = (verifier.verify(reference, Signature(grey, flag)) for flag in (False, True))
+    assert unsized.outcome is Outcome.ACCEPT
+    assert unsized.score > sized.score
+
+
+def test_the_evidence_points_at_the_part_that_differs(verifier, reference):
+    grey = genuine(0, 20).grey.copy()
+    third = grey.shape[1] // 3
+    grey[:, :third] = grey[::-1, :third].copy()
+    fit = verifier.explain(reference, Signature(grey))
+    changed = fit.probe_points[:, 0] < third
+    assert fit.probe_disagreement[changed].mean() > 2 * fit.probe_disagreement[~changed].mean()
+
+
+@pytest.mark.parametrize("corners", [[(20, 20), (21, 20)], [(9, 20), (3000, 20)], [(20, 9), (20, 900)]])
+def test_degenerate_marks_get_a_verdict_and_no_accept(verifier, reference, corners):
+    grey = cv2.line(np.full(np.add(corners[1][::-1], 20), 255, np.uint8), *corners, 55, 3)
+    assert verifier.verify(reference, Signature(grey)).outcome is not Outcome.ACCEPT
+    assert verifier.verify(verifier.enrol([Signature(grey)]), forged(0, 0)).outcome is not Outcome.ACCEPT
