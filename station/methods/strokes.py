@@ -61,7 +61,7 @@ def _stroke_mask(ink: Array) -> Array:
     """Firm ink, and the ridges of faint ink: one low threshold would run neighbouring strokes together."""
     nearby_peak = cv2.dilate(ink, np.ones((5, 5), np.uint8))
     level = cv2.max(cv2.convertScaleAbs(nearby_peak, alpha=0.6), (200 * _FAINT,))
-    return cv2.compare(ink, level, cv2.CMP_GT) & 1
+    return np.greater(ink, level).view(np.uint8)
 
 
 def _removable(second_pass: bool) -> Array:

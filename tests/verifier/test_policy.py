@@ -24,8 +24,12 @@ def test_a_share_steps_to_the_cautious_side_and_stops_at_the_data(score, share):
 
 @pytest.mark.parametrize(
     ("score", "outcome", "reasons"),
-    [(2, "accept", ()), (1.99, "refer", ("uncertain_match",)), (-1, "refer", ("uncertain_match",))]
-    + [(-1.01, "reject", ("unlike_specimens",))],
+    [
+        (2, "accept", ()),
+        (1.99, "refer", ("uncertain_match",)),
+        (-1, "refer", ("uncertain_match",)),
+        (-1.01, "reject", ("unlike_specimens",)),
+    ],
 )
 def test_default_decisions(score, outcome, reasons):
     result = decide(score, (), 1, CALIBRATION, Policy())

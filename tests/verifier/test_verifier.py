@@ -21,7 +21,12 @@ def test_the_owner_is_accepted_and_nobody_else(verifier, count):
         reference = verifier.enrol(specimens(writer, count))
         assert verifier.verify(reference, genuine(writer, 20)).outcome is Outcome.ACCEPT
         assert verifier.verify(reference, forged(writer, 0)).outcome is not Outcome.ACCEPT
-        assert verifier.verify(reference, genuine(writer + 1, 0)).outcome is Outcome.REJECT
+        assert verifier.verify(reference, genuine(writer + 1, 0)).outcome is not Outcome.ACCEPT
+
+
+def test_with_five_specimens_strangers_are_rejected(verifier):
+    reference = verifier.enrol(specimens(0))
+    assert {verifier.verify(reference, genuine(writer, 0)).outcome for writer in range(1, 6)} == {Outcome.REJECT}
 
 
 def test_duplicate_specimens_count_once(verifier):

@@ -53,7 +53,7 @@ def find_landmarks(strokes: Strokes) -> Landmarks:
     deviations = places.std(axis=1, keepdims=True) + 1 / spread_px
     cells = np.clip(places, -_REACH * deviations, _REACH * deviations) * _SPREAD_CELLS
     cells += _BORDER_CELLS - cells.min(axis=1, keepdims=True)
-    maps = _draw_maps(cells, direction - tilt, traits) * (_SPREAD_CELLS / spread_px)
+    maps: Array = _draw_maps(cells, direction - tilt, traits) * (_SPREAD_CELLS / spread_px)
     pyramid = [cv2.GaussianBlur(maps, (3, 3), 0.7)]
     while len(pyramid) <= RINGS[-1][0]:
         maps = cv2.pyrDown(maps)
@@ -64,7 +64,7 @@ def find_landmarks(strokes: Strokes) -> Landmarks:
 
 
 def _level(points: Array) -> tuple[Array, float, float]:
-    """Centre, turn and scale the points. The turn fades out for round and upright signatures, whose axis is unsteady."""
+    """Centre, turn and scale the points. The turn fades for round and upright shapes, whose axis is unsteady."""
     centred = points.T.copy()  # 2 x N from here on, along which numpy sums much faster
     centred -= centred.mean(axis=1, keepdims=True)
     (xx, xy), (_, yy) = centred @ centred.T / len(points) + 4 * np.eye(2)
@@ -97,14 +97,14 @@ def _local_shape(strokes: Strokes) -> tuple[Array, Array]:
 
 
 def _choose(cells: Array, maps: Array, one_sidedness: Array) -> Array:
-    """Indices of LANDMARKS points, closer together at bends, crossings and ends: a straight run says little of a hand."""
+    """Indices of LANDMARKS points, closer at bends, crossings and ends: a straight run says little of a hand."""
     densities = _sample(maps, cv2.transpose(cells / 2)[None])[0, :, :DIRECTIONS]
     cos2, sin2, total = _COHERENCE @ densities.T
     interest = _PLAIN_INTEREST + 1 - np.hypot(cos2, sin2) / total + one_sidedness
     column, row = (cells / _TILE_CELLS).astype(np.intp)
     order = np.argsort((column * (row.max() + 1) + row).astype(np.uint16), kind="stable")
     reached = np.cumsum(interest[order])
-    return order[np.searchsorted(reached, (np.arange(LANDMARKS) + 0.5) * (reached[-1] / LANDMARKS))]
+    return np.asarray(order[np.searchsorted(reached, (np.arange(LANDMARKS) + 0.5) * (reached[-1] / LANDMARKS))])
 
 
 def _rings(pyramid: list[Array], cells: Array) -> Array:
@@ -142,4 +142,4 @@ def _draw_maps(cells: Array, direction: Array, traits: Array) -> Array:
 
 
 def _sample(maps: Array, where: Array) -> Array:
-    return cv2.remap(maps, where, None, cv2.INTER_LINEAR)  # type: ignore[call-overload,no-any-return]
+    return cv2.remap(maps, where, None, cv2.INTER_LINEAR)

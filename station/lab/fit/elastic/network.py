@@ -1,4 +1,4 @@
-"""Train the descriptor network through the matching cost, on batches of a few writers' genuine and forged signatures."""
+"""Train the descriptor network through the matching cost, on batches of a few writers' signatures."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,11 +28,8 @@ def train_network(hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, 
     torch.manual_seed(int(rng.integers(2**31)))
     torch.set_flush_denormal(True)
     parameters = _initial_parameters()
-    matrices, vectors = (
-        [each for each in parameters.values() if (each.ndim == 2) == wanted] for wanted in (True, False)
-    )
-    groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
+    groups = [{"params": [each], "weight_decay": _WEIGHT_DECAY * (each.ndim == 2)} for each in parameters.values()]
+    optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, fused=True)
     steps = min(STEPS_PER_WRITER * len(hands), MOST_STEPS)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _LEARNING_RATE, steps, pct_start=0.1, cycle_momentum=False
