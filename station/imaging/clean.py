@@ -7,6 +7,7 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.colour import several_hues
+from station.imaging.image import Box
 from station.imaging.ink import Ink, ink_of, lifted
 from station.imaging.page import Page, above, below, histogram, quantile, sample, square
 from station.imaging.rules import is_underline
@@ -19,7 +20,9 @@ _SURELY_PRINT = 25  # a hand's share, of 255
 _HANDWRITTEN, _TRACE_PX = 0.7, 10
 _RULE_PX = 220  # the ink in the lightest of rules
 _LEAST_HANDEDNESS = 0.55  # a piece that the segmenter mostly doubted is a remnant of print
-_SCRAP_PX, _BEYOND_DOUBT = 150, 0.78
+_BEYOND_DOUBT, _DOUBT_MARGIN = 0.78, 0.14
+_SCRAP_PX = 300
+_SIDE_PX = 25  # of straight print, to count as the side of a box
 _SOLID = 0.45  # of the paper's brightness
 _LEAST_SKEW_DEGREES = 1.0
 _MOST_GRAIN = 3.0  # what passed for more was a pattern, and has gone with the print
@@ -58,13 +61,27 @@ def _without_print(page: Page, ink: Ink, expected: bool, blank: Array | None = N
     if blank is not None:
         kept[_explained(ink.darkness, blank)] = 0
     hand = ink_of(kept, min(ink.grain, _MOST_GRAIN))
-    # A scrap cut from a piece that was mostly print, such as the corner of a box, must be beyond doubt.
-    from_print = _handedness(hand, kept, (255 * handedness).astype(np.uint8).take(ink.labels)) < 0.5
-    needed = np.where(from_print & (hand.masses < _SCRAP_PX), _BEYOND_DOUBT, _LEAST_HANDEDNESS)
+    return replace(hand, masses=hand.masses * ~_remnants(page, ink, hand, share, handedness))
+
+
+def _remnants(page: Page, ink: Ink, hand: Ink, share: Array, handedness: Array) -> Array:
+    """Which pieces of the kept ink are left over from print. `handedness` is of the pieces that they were cut from."""
+    from_print = _handedness(hand, hand.darkness, (255 * handedness).astype(np.uint8).take(ink.labels)) < _HANDWRITTEN
+    scraps = hand.masses < _SCRAP_PX
+    sureness = _handedness(hand, hand.darkness, share)
+    # What was cut from print must be nearly as surely handwriting as the surest large piece.
+    needed = max(_BEYOND_DOUBT, sureness[~scraps].max(initial=0) - _DOUBT_MARGIN)
+    remnants = sureness < np.where(from_print, needed, _LEAST_HANDEDNESS)
     # Flattening takes solid print for paper, all but its corners.
     solid = cv2.dilate(below(page.paper, _SOLID * quantile(histogram(sample(page.paper)), 0.5)), square(5))
-    corners = (hand.sums(solid) > 0) & (hand.masses < 2 * _SCRAP_PX)
-    return replace(hand, masses=hand.masses * ((_handedness(hand, kept, share) >= needed) & ~corners))
+    remnants |= scraps & (hand.sums(solid) > 0)
+    # The rounded corner of a box is as curved as any stroke, but it joins a level rule to an upright one.
+    removed = above(cv2.subtract(ink.darkness, hand.darkness), 0.15 * ink.level)
+    runs = [cv2.erode(removed, np.ones(shape, np.uint8), borderValue=(0,)) for shape in ((1, _SIDE_PX), (_SIDE_PX, 1))]
+    for piece in np.flatnonzero(scraps & from_print & ~remnants & (hand.masses > 0)):
+        around = Box.between(*hand.boxes[piece]).grown(2 * _SIDE_PX).within(removed)
+        remnants[piece] = all(run[around.slices].any() for run in runs)
+    return np.asarray(remnants)
 
 
 def _wholly_written(ink: Ink, share: Array, handedness: Array, expected: bool) -> Array:
@@ -73,7 +90,7 @@ def _wholly_written(ink: Ink, share: Array, handedness: Array, expected: bool) -
     # With no print anywhere else, a stretch of stroke that looks printed is the signer's, unless it is a whole rule.
     printed = expected or ink.masses[handedness < 1 - _HANDWRITTEN].sum() > 4 * _TRACE_PX
     whole = (handedness >= _HANDWRITTEN) & (surely_print < (_TRACE_PX if printed else _RULE_PX)) & (ink.masses > 0)
-    for piece in np.flatnonzero(~whole & (handedness > 0.1) & (ink.masses > _SCRAP_PX)):
+    for piece in np.flatnonzero(~whole & (handedness > 0.1) & (ink.masses > _RULE_PX / 2)):
         whole[piece] = is_underline(lifted(ink, np.arange(len(whole)) == piece)[0])
     return np.asarray(whole)
 
