@@ -1,6 +1,7 @@
 """Leave only the handwriting in a small area."""
 
 from dataclasses import replace
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -16,11 +17,13 @@ from station.imaging.signs import skew_of_print
 
 # The segmenter's slight doubts are dropped, so that it neither shades strokes nor leaves ghosts of print.
 _KEPT = np.interp(np.arange(256) / 255, (0.2, 0.8), (0, 255)).round().astype(np.uint8)
+_BRIDGES = np.ones((5, 1), np.uint8), np.eye(5, dtype=np.uint8), np.eye(5, dtype=np.uint8)[::-1].copy()
 _SURELY_PRINT = 25  # a hand's share, of 255
 _HANDWRITTEN, _TRACE_PX = 0.7, 10
 _RULE_PX = 220  # the ink in the lightest of rules
 _LEAST_HANDEDNESS = 0.55  # a piece that the segmenter mostly doubted is a remnant of print
 _BEYOND_DOUBT, _DOUBT_MARGIN = 0.78, 0.14
+_LONG_RUN_PX = 241  # 24 mm along one row of pixels
 _SCRAP_PX = 300
 _SIDE_PX = 25  # of straight print, to count as the side of a box
 _SOLID = 0.45  # of the paper's brightness
@@ -56,12 +59,37 @@ def _without_print(page: Page, ink: Ink, expected: bool, blank: Array | None = N
     whole = _wholly_written(ink, share, handedness, expected)
     if blank is None and not expected and whole[ink.masses > 0].all():
         return ink
-    share = cv2.max(share, (whole * np.uint8(255)).take(ink.labels))
-    kept = cv2.multiply(ink.darkness, cv2.LUT(share, _KEPT), scale=1 / 255)
+    share = cv2.max(_without_rules(ink, share), (whole * np.uint8(255)).take(ink.labels))
+    kept = _mended(ink, cv2.multiply(ink.darkness, cv2.LUT(share, _KEPT), scale=1 / 255))
     if blank is not None:
         kept[_explained(ink.darkness, blank)] = 0
     hand = ink_of(kept, min(ink.grain, _MOST_GRAIN))
     return replace(hand, masses=hand.masses * ~_remnants(page, ink, hand, share, handedness))
+
+
+def _without_rules(ink: Ink, share: Array) -> Array:
+    """The segmenter judges by a few centimetres. A rule that it doubts on the whole goes, but for sure strokes on it."""
+    runs = cv2.morphologyEx(ink.darkness, cv2.MORPH_OPEN, np.ones((1, _LONG_RUN_PX), np.uint8), borderValue=(0,))
+    on_run = cv2.dilate(above(runs, 0.3 * ink.level), square(3))
+    if not on_run.any():
+        return share
+    count, labels = cv2.connectedComponents(on_run)
+    core = runs > 0.3 * ink.level
+    doubted = np.bincount(labels[core], share[core], count) < 255 * _BEYOND_DOUBT * np.bincount(
+        labels[core], None, count
+    )
+    beside = (ink.darkness > 0.3 * ink.level) & (share > 127) & (on_run == 0)
+    crossed = cv2.dilate(beside.astype(np.uint8), np.ones((11, 9), np.uint8))
+    return np.asarray(
+        share * ~(doubted.take(np.asarray(labels, np.int32)) & (crossed == 0) & (share < 255 - 2 * _SURELY_PRINT))
+    )
+
+
+def _mended(ink: Ink, kept: Array) -> Array:
+    """Bridge the hairline gaps that firm print leaves in the strokes that crossed it."""
+    bridged = reduce(cv2.max, (cv2.morphologyEx(kept, cv2.MORPH_CLOSE, bridge) for bridge in _BRIDGES))
+    cut = above(cv2.subtract(ink.darkness, kept), 0.4 * ink.level)
+    return cv2.copyTo(cv2.min(bridged, ink.darkness), cut, kept)
 
 
 def _remnants(page: Page, ink: Ink, hand: Ink, share: Array, handedness: Array) -> Array:
@@ -88,7 +116,9 @@ def _wholly_written(ink: Ink, share: Array, handedness: Array, expected: bool) -
     """The pieces that are kept exactly as they are: mostly handwriting, with no more than a trace of sure print."""
     surely_print = ink.sums(ink.darkness * (share < _SURELY_PRINT)) / max(ink.level, 1)
     # With no print anywhere else, a stretch of stroke that looks printed is the signer's, unless it is a whole rule.
-    printed = expected or ink.masses[handedness < 1 - _HANDWRITTEN].sum() > 4 * _TRACE_PX
+    doubted = handedness < 1 - _HANDWRITTEN
+    pattern_px = ink.sums(ink.faint)[doubted].sum() / 255
+    printed = expected or ink.masses[doubted].sum() > 4 * _TRACE_PX or pattern_px > _RULE_PX
     whole = (handedness >= _HANDWRITTEN) & (surely_print < (_TRACE_PX if printed else _RULE_PX)) & (ink.masses > 0)
     for piece in np.flatnonzero(~whole & (handedness > 0.1) & (ink.masses > _RULE_PX / 2)):
         whole[piece] = is_underline(lifted(ink, np.arange(len(whole)) == piece)[0])

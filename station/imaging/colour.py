@@ -11,7 +11,7 @@ from station.arrays import Array
 from station.imaging.page import Page, above, ranked
 
 _NEUTRAL = np.full(3, 1 / 3, np.float32)
-_DISTINCT = 0.2  # between hues: blue and black ballpoints are about 0.15 apart, and red is 0.3 from either
+_DISTINCT = 0.2  # between hues: black is about 0.17 from green or blue, and 0.3 from red
 _COLOURED = 0.1  # from neutral; grey print is left to the segmenter
 _LEAST_SHARE = 0.08  # of the ink, for a hue to count
 _REFUSED, _ACCEPTED = 0.06, 0.9  # an ink that the segmenter is so sure of needs no help from colour

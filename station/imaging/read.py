@@ -141,7 +141,8 @@ def _on_white(picture: PIL.Image.Image) -> Array:
     pixels = np.empty((picture.height, picture.width, 3)[: 2 if mode == "L" else 3], np.uint8)
     rows = _STRIP_PX // picture.width
     for top in range(0, picture.height, rows):
-        pixels[top : top + rows] = picture.crop((0, top, picture.width, min(top + rows, picture.height))).convert(mode)
+        strip = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        pixels[top : top + rows] = np.asarray(strip.convert(mode))
     return pixels
 
 

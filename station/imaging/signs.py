@@ -11,6 +11,7 @@ from station.imaging.rules import has_upright_rule, longest_rule
 _RULE_COVER, _DASHED_COVER = 0.58, 0.35  # of the ink's width
 _DASHES = 12
 _GLYPH_PX = (8, 110)  # heights, from small print to a heading
+_WISP_PX, _MOST_WISPS = 14, 25  # pale pieces longer than a speck
 _MOST_PARTS = 90  # more separate parts than a broken stroke leaves
 
 
@@ -31,7 +32,10 @@ def _patterned(ink: Ink, parts: Array) -> bool:
     """Many parts, or much faint ink that is not the soft edge of a stroke."""
     counts = cv2.calcHist([ink.darkness], [0], ink.faint, [2], [0, 0.6 * ink.level]).ravel()
     faint_share = counts[0] / max(cv2.countNonZero(ink.faint), 1)
-    return bool(np.count_nonzero(parts[:, 2:].max(axis=1) >= 4) > _MOST_PARTS or faint_share > 0.66)
+    wisps = (ink.masses == 0) & ((ink.boxes[:, 2:] - ink.boxes[:, :2]).max(axis=1) >= _WISP_PX)
+    return bool(
+        wisps.sum() > _MOST_WISPS or np.count_nonzero(parts[:, 2:].max(axis=1) >= 4) > _MOST_PARTS or faint_share > 0.66
+    )
 
 
 def _lettered(parts: Array) -> bool:
