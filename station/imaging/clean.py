@@ -68,7 +68,7 @@ def _without_print(page: Page, ink: Ink, expected: bool, blank: Array | None = N
 
 
 def _without_rules(ink: Ink, share: Array) -> Array:
-    """The segmenter judges by a few centimetres. A rule that it doubts on the whole goes, but for sure strokes on it."""
+    """The segmenter sees only a stretch of a rule. One that it mostly doubts goes whole, but for sure strokes."""
     runs = cv2.morphologyEx(ink.darkness, cv2.MORPH_OPEN, np.ones((1, _LONG_RUN_PX), np.uint8), borderValue=(0,))
     on_run = cv2.dilate(above(runs, 0.3 * ink.level), square(3))
     if not on_run.any():

@@ -12,7 +12,8 @@ from station.imaging.survey import LIKELY, SURE, survey
 
 _CROP_PX = (800, 1300)  # short and long side: 79 x 129 mm holds any signature with its box, and no cheque
 _SURROUND_PX = 70  # cleaned round the finder's box, which is only approximate
-_HEAVIEST_PX = 25_000  # of ink: 70 cm of ballpoint line is no signature, and is not followed
+_HEAVIEST_PX = 25_000  # of ink: 70 cm of ballpoint line is no signature
+_CROWD = 0.5  # other handwriting round a mark, as a share of the mark's own ink
 _MOST_PLACES = 4  # that are looked at closely
 _CROP_RIM_PX = 48
 
@@ -75,7 +76,7 @@ def _marks_at(page: Page, places: list[Box]) -> list[Mark]:
 
 
 def _mark_at(page: Page, place: Box) -> Mark | None:
-    """The handwriting in a box, followed beyond it for as far as it runs on."""
+    """The handwriting in a box, followed beyond it. What runs on into more of its kind is scribble."""
     area = place.grown(_SURROUND_PX).within(page.darkness)
     for _ in range(2):
         window = page.window(area)
@@ -90,11 +91,12 @@ def _mark_at(page: Page, place: Box) -> Mark | None:
             return None
         mark = Mark(window, ink, pieces)
         wanted = mark.box.moved(area.x, area.y).grown(12).within(page.darkness).union(area)
-        if wanted == area or mark.mass > _HEAVIEST_PX:
-            break
         cut = np.sign(np.subtract(wanted.edges, area.edges))
+        if mark.mass > _HEAVIEST_PX or not cut.any():
+            break
         area = Box.between(*(3 * _SURROUND_PX * cut + area.edges)).within(page.darkness)
-    return mark
+    crowded = ink.masses[~pieces].sum() > _CROWD * mark.mass
+    return None if mark.mass > _HEAVIEST_PX or (cut.any() and crowded) else mark
 
 
 def _same(box: Box, mark: Mark) -> bool:
