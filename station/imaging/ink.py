@@ -45,8 +45,9 @@ class Ink:
         return Box.between(*self.boxes[chosen, :2].min(axis=0), *self.boxes[chosen, 2:].max(axis=0))
 
 
-def ink_level(counts: Array, grain: float = 0) -> int:
-    """The 90th percentile of the ink, from a histogram of darkness; 0 where nothing rises above the grain."""
+def ink_level(darkness: Array, grain: float = 0) -> int:
+    """The 90th percentile of the ink; 0 where nothing rises above the grain."""
+    counts = histogram(darkness[darkness >= _LEAST_DARKNESS])  # counting the paper too takes four times as long
     floor = level = min(int(max(_LEAST_DARKNESS, 4.5 * grain)), 254)
     if counts[floor:].sum() < _STROKE_PX / 2:
         return 0
@@ -66,7 +67,7 @@ def grain_of(darkness: Array) -> float:
 
 def ink_of(darkness: Array, grain: float | None = None) -> Ink:
     grain = grain_of(darkness) if grain is None else grain
-    level = ink_level(histogram(darkness), grain)
+    level = ink_level(darkness, grain)
     smooth = cv2.GaussianBlur(darkness, (3, 3), 0)
     faint = above(smooth, max(_FAINT * level, 1.9 * grain, _LEAST_DARKNESS) if level else 255)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(faint, square(2 * _HALO_PX + 1)))

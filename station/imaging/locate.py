@@ -9,7 +9,7 @@ from station.arrays import Array
 from station.imaging.image import Box
 from station.imaging.ink import ink_level
 from station.imaging.network import shipped, sigmoid
-from station.imaging.page import above, histogram, square
+from station.imaging.page import above, square
 
 SHRINK = 4  # from 256 dpi
 CELL_PX = 16  # at 256 dpi, of one output of the network
@@ -36,7 +36,7 @@ def shrunk(darkness: Array, times: int = SHRINK) -> Array:
     )
     rows, columns = whole.shape[0] // times, whole.shape[1] // times
     small = cv2.resize(whole[: rows * times, : columns * times], (columns, rows), interpolation=cv2.INTER_AREA)
-    return cv2.convertScaleAbs(small, alpha=255 / max(ink_level(histogram(darkness[::3])), 60))
+    return cv2.convertScaleAbs(small, alpha=255 / max(ink_level(darkness[::3]), 60))
 
 
 def toned(small: Array) -> Array:

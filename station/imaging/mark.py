@@ -8,7 +8,7 @@ import cv2
 from station.arrays import Array
 from station.imaging.image import Box
 from station.imaging.ink import FULL_INK, Ink, ink_level, lifted
-from station.imaging.page import Page, histogram
+from station.imaging.page import Page
 from station.imaging.quality import check_mark
 from station.imaging.signature import MARGIN_PX, Signature
 
@@ -37,7 +37,7 @@ class Mark:
     def signature(self) -> Signature:
         """Judged, levelled by a linear gain and given its margin. Raises UnusableImage."""
         darkness, box = lifted(self.ink, self.pieces)
-        level = max(ink_level(histogram(darkness)), 1)
+        level = max(ink_level(darkness), 1)
         check_mark(self.page, darkness, box, level, self.ink.grain)
         grey = cv2.bitwise_not(cv2.convertScaleAbs(darkness, alpha=FULL_INK / level))
         grey = cv2.copyMakeBorder(grey, *(MARGIN_PX,) * 4, cv2.BORDER_CONSTANT, value=255)

@@ -40,7 +40,7 @@ def why_empty(page: Page) -> UnusableImage:
         return unusable("too_dark")
     if not shows_ink(page):
         return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blank")
-    level = ink_level(histogram(page.darkness))
+    level = ink_level(page.darkness)
     if _blurred(page, page.darkness, level):
         return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blurred")
     return unusable("only_print")

@@ -6,7 +6,6 @@ import numpy as np
 from station.arrays import Array
 from station.imaging.ink import ink_level
 from station.imaging.network import shipped, sigmoid
-from station.imaging.page import histogram
 
 _RUN_PX = 75  # a hand seldom stays this long on one row or column
 _MOST_PX = 170_000  # larger areas are taken in halves, which bounds the memory
@@ -20,7 +19,7 @@ def segmenter_planes(darkness: Array) -> Array:
         for shape in ((1, _RUN_PX), (_RUN_PX, 1))
     )
     planes = cv2.merge([darkness, cv2.max(*runs)]).astype(np.float32)
-    planes /= max(ink_level(histogram(darkness)), 60)
+    planes /= max(ink_level(darkness), 60)
     return planes
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from station.arrays import Array
 from station.imaging.signature import Signature
 
+_INKED, _FULL = 40, 200  # the darkness from which a pixel counts as ink, and that given to the ink's 90th percentile
 _FAINT = 0.15  # the least share of full ink that counts as a stroke
 _NEIGHBOURS = (
     (-1, 0),
@@ -47,9 +48,9 @@ def forget_strokes(signature: Signature) -> None:
 
 def _trace(grey: Array) -> Strokes:
     ink = cv2.GaussianBlur(cv2.bitwise_not(grey), (3, 3), 0.7)
-    counts = np.cumsum(cv2.calcHist([ink], [0], None, [256], [0, 256]).ravel()[40:])
-    full = 40 + int(np.searchsorted(counts, 0.9 * counts[-1]))
-    ink = cv2.convertScaleAbs(ink, alpha=200 / full)
+    counts = np.cumsum(np.bincount(ink[ink >= _INKED], minlength=256))
+    full = max(int(np.searchsorted(counts, 0.9 * counts[-1])), _INKED)
+    ink = cv2.convertScaleAbs(ink, alpha=_FULL / full)
     mask = _stroke_mask(ink)
     area = cv2.countNonZero(mask)
     skeleton, places = thin(mask)
@@ -60,7 +61,7 @@ def _trace(grey: Array) -> Strokes:
 def _stroke_mask(ink: Array) -> Array:
     """Firm ink, and the ridges of faint ink: one low threshold would run neighbouring strokes together."""
     nearby_peak = cv2.dilate(ink, np.ones((5, 5), np.uint8))
-    level = cv2.max(cv2.convertScaleAbs(nearby_peak, alpha=0.6), (200 * _FAINT,))
+    level = cv2.max(cv2.convertScaleAbs(nearby_peak, alpha=0.6), (_FULL * _FAINT,))
     return np.greater(ink, level).view(np.uint8)
 
 
