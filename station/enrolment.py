@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from station.imaging.signature import Signature
 from station.policy import Outcome
 from station.safeguards import distinct
-from station.verifier import Result, Verifier
+from station.verifier import Result, Verifier, decide
 
-_PEERS = 6  # each specimen meets this many others, so that the work grows in step with the specimens
-_PLAINLY_A_STRANGER = 0.25  # this share of strangers matches its nearest peer as well as it does
+_PEERS = 4  # each specimen meets this many others, so that the work grows in step with the specimens
+_PLAINLY_A_STRANGER = 0.3  # this share of strangers would match the others as well as it does
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ def review(verifier: Verifier, specimens: Sequence[Signature]) -> list[Finding]:
         for index in range(len(specimens))
         if index not in kept
     ]
-    nearest = _nearest_peers(verifier, [specimens[index] for index in kept])
-    agreeing = sum(result.stranger_share <= verifier.policy.strangers_accepted for result in nearest)
-    for index, result in zip(kept, nearest, strict=False):
+    results = _against_peers(verifier, [specimens[index] for index in kept])
+    agreeing = sum(result.outcome is not Outcome.REJECT for result in results)
+    for index, result in zip(kept, results, strict=False):
         if result.stranger_share >= _PLAINLY_A_STRANGER and agreeing > len(kept) / 2:
             message = "It looks like another person's signature. Check whose it is, and enrol without it."
             findings.append(Finding(index, "another_signer", message, refused=True))
@@ -40,14 +40,16 @@ def review(verifier: Verifier, specimens: Sequence[Signature]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.specimen)
 
 
-def _nearest_peers(verifier: Verifier, specimens: Sequence[Signature]) -> list[Result]:
-    """Each specimen's best verdict against one other; nothing for a specimen that stands alone."""
-    count = len(specimens)
-    if count < 2:
+def _against_peers(verifier: Verifier, specimens: Sequence[Signature]) -> list[Result]:
+    """Each specimen's verdict as a probe against the others; nothing for a specimen that stands alone."""
+    if len(specimens) < 2:
         return []
-    alone = [verifier.enrol([specimen]) for specimen in specimens]
-    steps = range(1, min(count, _PEERS + 1))
-    return [
-        max((verifier.verify(alone[(index + step) % count], probe) for step in steps), key=lambda result: result.score)
-        for index, probe in enumerate(specimens)
-    ]
+    matcher = verifier.matcher
+    templates = [matcher.describe(specimen) for specimen in specimens]
+    results = []
+    for index, probe in enumerate(templates):
+        peers = [*templates[index + 1 :], *templates[:index]][:_PEERS]
+        pairs = [matcher.compare(peer, probe) for peer in peers]
+        score = matcher.score(matcher.profile(peers, matcher.compare), probe, pairs)
+        results.append(decide(score, (), len(peers), verifier.calibration, verifier.policy))
+    return results
