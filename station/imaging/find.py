@@ -96,7 +96,7 @@ def _mark_at(page: Page, place: Box) -> Mark | None:
             break
         area = Box.between(*(3 * _SURROUND_PX * cut + area.edges)).within(page.darkness)
     crowded = ink.masses[~pieces].sum() > _CROWD * mark.mass
-    return None if mark.mass > _HEAVIEST_PX or (cut.any() and crowded) else mark
+    return None if mark.mass > _HEAVIEST_PX or (cut.any() and crowded) or mark.is_true_circle else mark
 
 
 def _same(box: Box, mark: Mark) -> bool:

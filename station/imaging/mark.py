@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from station.arrays import Array
 from station.imaging.image import Box
@@ -13,6 +14,7 @@ from station.imaging.quality import check_mark
 from station.imaging.signature import MARGIN_PX, Signature
 
 RIVAL = 0.25  # a second mark with this share of the heaviest one's ink could as well be the signature
+_TRUE_CIRCLE = 0.04  # the most that its radius varies, as a share of the mean
 _TYPICAL_RADIUS_PX = 125  # the root mean square distance of ink from its centre: the public collections' median
 
 
@@ -33,6 +35,14 @@ class Mark:
     @property
     def mass(self) -> float:
         return float(self.ink.masses[self.pieces].sum())
+
+    @property
+    def is_true_circle(self) -> bool:
+        """Rounder than a hand draws: the rim of a printed seal, which the networks can take for a loop."""
+        darkness, box = lifted(self.ink, self.pieces)
+        rows, columns = np.nonzero(darkness >= darkness.max() / 2)
+        radii = np.hypot(rows - box.height / 2, columns - box.width / 2)
+        return bool(radii.std() < _TRUE_CIRCLE * radii.mean())
 
     def signature(self) -> Signature:
         """Judged, levelled by a linear gain and given its margin. Raises UnusableImage."""

@@ -16,8 +16,7 @@ _LEAST_INK_PX = 150  # fewer dark pixels are dust
 _LEAST_INK = 22  # the darkness of a hard pencil is about 60
 _LEAST_INK_TO_GRAIN = 5
 _DARKEST_PAPER = 40
-_WIDEST_EDGE_PX = 4.0  # full ink over its steepest slope; a sharp scan has about 2.3
-_WIDEST_COARSE_EDGE_PX = 4.4  # enlarging a scan of under 128 dpi widens even sharp edges
+_WIDEST_EDGE_PX = 4.4  # full ink over its steepest slope; a sharp scan has about 2.3
 _MOST_COVER = 0.5  # of its box: more is a scribbled-out patch, not strokes
 _BLOT_PX = 15  # 1.5 mm: wider than a felt pen
 
@@ -41,7 +40,7 @@ def why_empty(page: Page) -> UnusableImage:
     if not shows_ink(page):
         return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blank")
     level = ink_level(page.darkness)
-    if _blurred(page, page.darkness, level):
+    if _blurred(page.darkness, level):
         return unusable("smudged" if _stains(page.paper, 0.85 * paper) else "blurred")
     return unusable("only_print")
 
@@ -54,17 +53,17 @@ def check_mark(page: Page, darkness: Array, box: Box, level: int, grain: float) 
         raise unusable("smudged")
     if not page.sized and max(darkness.shape) / page.scale < _LEAST_LENGTH_PX:
         raise unusable("too_coarse")
-    if _blurred(page, darkness, level):
+    if _blurred(darkness, level):
         raise unusable("blurred")
     if level < max(_LEAST_INK, _LEAST_INK_TO_GRAIN * grain):
         raise unusable("too_faint")
 
 
-def _blurred(page: Page, darkness: Array, level: int) -> bool:
+def _blurred(darkness: Array, level: int) -> bool:
     """By how far ink takes to rise from paper to full, on the steeper edges. A broad pen rises quickly too."""
     across, down = (cv2.convertScaleAbs(slope, alpha=1 / 4) for slope in cv2.spatialGradient(darkness))
     rise = quantile(histogram(cv2.max(across, down), above(darkness, 0.25 * level)), 0.9)  # over two pixels
-    return 2 * level / max(rise, 1) > (_WIDEST_COARSE_EDGE_PX if page.scale > 2 else _WIDEST_EDGE_PX)
+    return 2 * level / max(rise, 1) > _WIDEST_EDGE_PX
 
 
 def _blotted(page: Page, darkness: Array, box: Box, level: int) -> bool:
