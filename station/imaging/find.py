@@ -12,6 +12,7 @@ from station.imaging.survey import LIKELY, SURE, survey
 
 _CROP_PX = (800, 1300)  # short and long side: 79 x 129 mm holds any signature with its box, and no cheque
 _SURROUND_PX = 70  # cleaned round the finder's box, which is only approximate
+_ONE_WORD_PX, _WORD_GAP_PX = 300, 180  # so short a find may be one of two names, written far apart
 _HEAVIEST_PX = 25_000  # of ink: 70 cm of ballpoint line is no signature
 _CROWD = 0.5  # other handwriting round a mark, as a share of the mark's own ink
 _MOST_PLACES = 4  # that are looked at closely
@@ -77,7 +78,9 @@ def _marks_at(page: Page, places: list[Box]) -> list[Mark]:
 
 def _mark_at(page: Page, place: Box) -> Mark | None:
     """The handwriting in a box, followed beyond it. What runs on into more of its kind is scribble."""
-    area = place.grown(_SURROUND_PX).within(page.darkness)
+    beside = _WORD_GAP_PX if place.width < _ONE_WORD_PX else 0
+    area = Box(place.x - beside, place.y, place.width + 2 * beside, place.height)
+    area = area.grown(_SURROUND_PX).within(page.darkness)
     for _ in range(2):
         window = page.window(area)
         ink = form_handwriting(window)

@@ -108,3 +108,12 @@ def test_a_page_of_scribble_is_refused():
 def test_a_marked_box_answers_for_one_found_box_only():
     box = Box(0, 0, 100, 50)
     assert (hits([box, box.moved(5, 0)], [box]), hits([box.moved(40, 0)], [box])) == (1, 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_short_names_written_far_apart_are_one_signature(seed):
+    first, second = (ink(writer)[:, :170] for writer in (1, 2))
+    names = np.zeros((max(len(first), len(second)), 490), np.uint8)
+    names[: len(first), :170], names[: len(second), -170:] = first, second
+    paper, press = cheque(seed, filled=False)
+    assert extract(signed(paper, names, press)[0]).grey.shape[1] > 400
