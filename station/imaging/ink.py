@@ -70,13 +70,24 @@ def ink_of(darkness: Array, grain: float | None = None) -> Ink:
     level = ink_level(darkness, grain)
     smooth = cv2.GaussianBlur(darkness, (3, 3), 0)
     faint = above(smooth, max(_FAINT * level, 1.9 * grain, _LEAST_DARKNESS) if level else 255)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(faint, square(2 * _HALO_PX + 1)))
+    count, labels = cv2.connectedComponents(cv2.dilate(faint, square(2 * _HALO_PX + 1)))
     places = np.flatnonzero(faint != 0)
     owners = labels.ravel()[places]
     masses = np.bincount(owners, darkness.ravel()[places], count) / max(level, 1)
     firm = np.bincount(owners[smooth.ravel()[places] > _FIRM * level], minlength=count) > 0
-    boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-    return Ink(darkness, level, grain, faint, labels, boxes, masses * firm)
+    return Ink(darkness, level, grain, faint, labels, _boxes(places, owners, count, faint.shape), masses * firm)
+
+
+def _boxes(places: Array, owners: Array, count: int, shape: tuple[int, ...]) -> Array:
+    """From the ink's pixels alone: OpenCV's own statistics visit the paper too, at five times the labelling's cost."""
+    edges = np.zeros((4, count), np.intp)
+    for axis, coordinates in enumerate(np.divmod(places, shape[1])[::-1]):
+        first, last, side = edges[axis], edges[axis + 2], shape[1 - axis]
+        first[1:] = last[0] = side
+        np.minimum.at(first, owners, coordinates)
+        np.maximum.at(last, owners, coordinates)
+        first[:], last[:] = np.maximum(first - _HALO_PX, 0), np.minimum(last + _HALO_PX + 1, side)
+    return edges.T
 
 
 def marks_of(ink: Ink) -> list[Array]:
