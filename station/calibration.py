@@ -41,3 +41,11 @@ class Calibration(msgspec.Struct, frozen=True):
     def tails(self, specimens: int) -> Tails:
         """Those of the largest measured number of specimens that is not above this one."""
         return self.by_specimens[max(count for count in self.by_specimens if count <= specimens)]
+
+
+def meaning(forgery_share: float, stranger_share: float) -> str:
+    """A score's shares in a sentence. They are rounded to the cautious side, and so are upper estimates."""
+    return (
+        f"Up to {100 * forgery_share:g}% of skilled forgeries and {100 * stranger_share:g}% of other people's "
+        "signatures score as high."
+    )

@@ -11,6 +11,7 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from station.arrays import Array
+from station.calibration import meaning
 from station.imaging.signature import Signature
 from station.methods.method import DirectionFit, StrokeFit
 from station.policy import Outcome
@@ -92,8 +93,7 @@ class _Sheet:
         rejecting = f"reject below {reject:.2f}" if math.isfinite(reject) else "no score is rejected"
         self.text(_GAP, 82, f"Score {result.score:.2f} ({accepting}, {rejecting}).")
         self.text(_WIDTH - _GAP, 82, model, 14, _FAINT, "rs")
-        shares = f"{result.forgery_share:.1%} of skilled forgeries and {result.stranger_share:.2%} of other people's"
-        self.text(_GAP, 105, f"An estimated {shares} signatures score as high.")
+        self.text(_GAP, 105, meaning(result.forgery_share, result.stranger_share))
 
     def panel(self, column: int, row: int, caption: str, pixels: Array) -> tuple[int, int]:
         """Draws a signature in the middle of a panel, and returns where its top left corner fell."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from station.calibration import meaning
 from station.errors import StationError, UnusableImage
 from station.imaging.read import read_image
 from station.imaging.signature import Signature
@@ -101,8 +102,7 @@ def _text(verifier: Verifier, result: Result) -> str:
         [
             f"{result.outcome}: {', '.join(result.reasons)}" if result.reasons else result.outcome,
             f"score      {result.score:.3f} (accept from {accept:.3f}, reject below {reject:.3f})",
-            f"as high    {result.forgery_share:.2%} of skilled forgeries, "
-            f"{result.stranger_share:.2%} of other people's signatures",
+            f"meaning    {meaning(result.forgery_share, result.stranger_share)}",
             f"specimens  {result.specimens} distinct",
             f"method     {verifier.method}, model {verifier.model}",
         ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from station.calibration import meaning
 from station.cli.watch import describe
 from station.errors import StationError
 
@@ -44,17 +45,10 @@ def command() -> None:
             click.echo(f"  -> {caller.topics.request('verify')}  id {name}, {len(image):,} bytes of PNG")
             result = _result(caller.ask("verify", id=name, signer=_SIGNER, image=image))
             click.echo(f"  <- {caller.topics.of('verdict')}\n     {describe(caller.wait_for('verdict'))}")
-            click.echo(f"     {result['advice'] or _meaning(result)}")
+            click.echo(f"     {result['advice'] or meaning(result['forgery_share'], result['stranger_share'])}")
 
 
 def _result(reply: dict[str, Any]) -> dict[str, Any]:
     if reply["status"] != "ok":
         raise StationError(**reply["error"])
     return dict(reply["result"])
-
-
-def _meaning(result: dict[str, Any]) -> str:
-    return (
-        f"An estimated {result['forgery_share']:.1%} of skilled forgeries score as high, "
-        f"and {result['stranger_share']:.2%} of other people's signatures."
-    )
