@@ -81,10 +81,10 @@ def _perfect_forgers(trials: Sequence[Trials], count: int) -> Array:
     """The scores that each share would reach if a few forgers wrote exactly as well as the owner.
 
     A model can learn the marks of synthesis and so flatter itself, but it cannot flatter genuine signatures. This many
-    such forgers let the default policy accept at most 53% of genuine signatures with one specimen and 73% with five,
-    somewhat less than real forgeries allow the default method.
+    such forgers let the default policy accept at most 29% of genuine signatures with one specimen and 52% with five.
+    Accepting 37% and 72% let more than 2% of real forgeries through.
     """
-    shares = _SHARES / (0.02 + 0.01 / count)
+    shares = _SHARES / (0.025 + 0.03 / count)
     owners = _populations(trials, Kind.GENUINE, sign=1)
     return np.where(shares < 1, _scores_at_shares(list(owners.values()), shares), -np.inf)
 

@@ -1,6 +1,7 @@
 """Fit the elastic method: first its network, then the weights of its score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,5 +16,8 @@ from station.methods.elastic import Elastic
 def fit(writers: Sequence[Writer], folder: Path, seed: int, work: Path) -> None:
     rng = np.random.default_rng(seed)
     hands = [hand for writer in writers if (hand := hand_of(writer, seed, work)).genuine > 1]
-    network = train_network(hands, rng)
+    # A network learns the marks of synthesis and little else from imitations, so strangers stand in for them here.
+    synthetic = any(sample.imitate for writer in writers for sample in writer.forged)
+    genuine_only = [replace(hand, originals=hand.originals[: hand.genuine]) for hand in hands]
+    network = train_network(genuine_only if synthetic else hands, rng)
     Elastic(network | fit_fusion(Elastic(network), hands, rng)).save(folder)
