@@ -40,7 +40,7 @@ def _with_gradients(cosines: Array, descriptors: Tensor, own: Array, matched: Ar
     order = np.argsort(rows.astype(np.uint16), kind="stable")
     starts = np.searchsorted(rows[order], np.arange(len(descriptors)))
 
-    class Cosines(torch.autograd.Function):  # type: ignore[misc,unused-ignore]
+    class Cosines(torch.autograd.Function):
         @staticmethod
         def forward(_context: object, _descriptors: Tensor) -> Tensor:
             return torch.from_numpy(cosines)
@@ -50,4 +50,4 @@ def _with_gradients(cosines: Array, descriptors: Tensor, own: Array, matched: Ar
             bags = torch.from_numpy(partners[order]), descriptors.detach(), torch.from_numpy(starts)
             return embedding_bag(*bags, mode="sum", per_sample_weights=gradient.ravel().repeat(2)[order])
 
-    return Cosines.apply(descriptors)  # type: ignore[no-untyped-call,unused-ignore]
+    return Cosines.apply(descriptors)  # type: ignore[no-untyped-call]
