@@ -61,8 +61,11 @@ def check_mark(page: Page, darkness: Array, box: Box, level: int, grain: float) 
 
 def _blurred(darkness: Array, level: int) -> bool:
     """By how far ink takes to rise from paper to full, on the steeper edges. A broad pen rises quickly too."""
-    across, down = (cv2.convertScaleAbs(slope, alpha=1 / 4) for slope in cv2.spatialGradient(darkness))
-    rise = quantile(histogram(cv2.max(across, down), above(darkness, 0.25 * level)), 0.9)  # over two pixels
+    # One slope at a time: on a whole cheque, both at once are the station's peak of memory.
+    across, down = (
+        cv2.convertScaleAbs(cv2.Sobel(darkness, cv2.CV_16S, *axis), alpha=1 / 4) for axis in ((1, 0), (0, 1))
+    )
+    rise = quantile(histogram(cv2.max(across, down, across), above(darkness, 0.25 * level)), 0.9)  # over two pixels
     return 2 * level / max(rise, 1) > _WIDEST_EDGE_PX
 
 

@@ -73,7 +73,8 @@ class Verification:
                 return [found[zone] for zone in zones]
             return [self._verifier.extract(image, form, request.zone)]
         except UnusableImage as unusable:
-            return [unusable] * len(request.parties())
+            # Its traceback would keep the whole page alive until the next one has been read.
+            return [unusable.with_traceback(None)] * len(request.parties())
 
     def _examine(
         self, party: Party, reference: Reference, probe: Signature | UnusableImage, policy: Policy, with_evidence: bool
