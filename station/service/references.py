@@ -16,7 +16,7 @@ from station.store.signers import Signers
 from station.verifier import Reference, Verifier
 
 # Sized so that the daemon stays under 120 MB. The rates below were measured with the default method.
-CACHE_BYTES = 5_000_000  # about four signers with five specimens each
+CACHE_BYTES = 3_000_000  # about two signers with five specimens each; at a counter, a repeat is of the last one
 _SPECIMEN_BYTES, _SPECIMEN_BYTES_PER_PIXEL = 120_000, 1
 _DOCUMENT_PIXELS = 900_000  # from here on, finding the signature takes more memory than the cache has
 
