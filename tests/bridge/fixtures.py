@@ -6,14 +6,6 @@ import pytest
 from firmware_bridge.simulator import Simulator, SimulatorError
 
 
-def eventually(condition, within_s=15):
-    deadline = time.monotonic() + within_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.005)
-    return result
-
-
 @pytest.fixture
 def board(tmp_path):
     """The firmware, running on MicroPython behind a pseudo-terminal."""

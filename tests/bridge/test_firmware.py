@@ -16,7 +16,7 @@ from firmware_bridge.frames import Frame
 from firmware_bridge.link import Link
 from firmware_bridge.session import Paper
 from firmware_bridge.simulator import Simulator, SimulatorError, find_micropython
-from tests.bridge.fixtures import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture

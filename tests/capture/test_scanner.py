@@ -16,8 +16,8 @@ from station.capture.scanner import Scanner, default_options, scan_area
 from station.capture.source import Area, Wait
 from station.config.capture import ScannerConfig
 from station.imaging import limits
-from tests.bridge.fixtures import eventually
 from tests.capture.fixtures import failure_of, pixels_of
+from tests.waiting import eventually
 
 SIGNATURE = pixels_of(synthetic.genuine(0, 0))
 SCANIMAGE = shutil.which("scanimage")

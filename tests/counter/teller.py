@@ -5,8 +5,8 @@ import time
 import PIL.Image
 
 from firmware_bridge import signals, wiring
-from tests.bridge.fixtures import eventually
 from tests.capture.fixtures import pixels_of
+from tests.waiting import eventually
 
 
 def put_on(glass, png):

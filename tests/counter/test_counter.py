@@ -12,9 +12,9 @@ from station import synthetic
 from station.config.bridge import BridgeConfig
 from station.config.capture import FolderConfig, ScanHeadConfig, ScannerConfig
 from station.counter import Counter, panel
-from tests.bridge.fixtures import eventually
 from tests.capture.fixtures import failure_of, pixels_of
 from tests.counter.teller import press_when_armed, put_on, set_paper
+from tests.waiting import eventually
 
 FIRST, SECOND = synthetic.genuine(0, 0), synthetic.genuine(0, 1)
 

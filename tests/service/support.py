@@ -1,8 +1,7 @@
 """Generated signatures, and shortcuts that the service's tests share."""
 
 import io
-import time
-from functools import cache
+from functools import cache, partial
 
 import PIL.Image
 from click.testing import CliRunner
@@ -10,6 +9,7 @@ from click.testing import CliRunner
 from station import Verifier, read_image, synthetic
 from station.cli import main
 from station.store.store import Store
+from tests import waiting
 
 genuine = cache(synthetic.genuine)
 WRITER = 1
@@ -97,9 +97,4 @@ def error_code(reply):
     return reply["error"]["code"]
 
 
-def eventually(condition, timeout_s=30):
-    deadline = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
+eventually = partial(waiting.eventually, within_s=30)  # a daemon or a broker may have to start

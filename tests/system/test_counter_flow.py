@@ -3,9 +3,9 @@
 import signal
 
 from firmware_bridge import signals, wiring
-from tests.bridge.fixtures import eventually
 from tests.counter.teller import press_when_armed, put_on, set_paper
 from tests.service.support import clear_case, specimens
+from tests.waiting import eventually
 
 
 def test_from_request_to_lamp_through_a_left_slip_an_unplug_and_a_crash(board, glass, start_station):

@@ -15,7 +15,7 @@ from station.counter import panel
 from station.doctor import machine
 from station.service.loopback import Mosquitto
 from station.store.store import Store
-from tests.bridge.fixtures import eventually
+from tests.waiting import eventually
 
 
 @pytest.fixture
