@@ -13,8 +13,9 @@ from station.calibration import Calibration, Tail, Tails
 from station.lab.protocol import Kind, Protocol, Trials
 from station.policy import Policy
 
-# Mistakes cluster in a few writers, so another few hundred writers give a share that differs by a fifth or so.
-SAMPLING_MARGIN = 1.25
+# Mistakes cluster in a few writers, so another few hundred give a share that differs by a fifth or so, and a new
+# collection by more.
+SAMPLING_MARGIN = 1.4
 # Forgeries accepted are limited to 2% on the mean over corpora and to 5% on any one.
 WORST_CORPUS_WEIGHT = 2 / 5
 # A share of 0.1% cannot be shown with fewer than 1000 strangers' signatures; the rest allows for unusable ones.

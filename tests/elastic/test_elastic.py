@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from station import Outcome, Signature, Verifier
+from station.methods.elastic import Elastic
+from station.methods.elastic.fusion import confidence
 from station.methods.elastic.landmarks import find_landmarks
 from station.methods.elastic.warp import Shape, fit_warp
 from station.methods.strokes import strokes_of, thin
@@ -80,3 +82,33 @@ def test_degenerate_marks_get_a_verdict_and_no_accept(verifier, reference, corne
     grey = cv2.line(np.full(np.add(corners[1][::-1], 20), 255, np.uint8), *corners, 55, 3)
     assert verifier.verify(reference, Signature(grey)).outcome is not Outcome.ACCEPT
     assert verifier.verify(verifier.enrol([Signature(grey)]), forged(0, 0)).outcome is not Outcome.ACCEPT
+
+
+def score_of(method, specimens, probe):
+    templates, probe = [method.describe(each) for each in specimens], method.describe(probe)
+    pairs = [method.compare(template, probe) for template in templates]
+    return method.score(method.profile(templates, method.compare), probe, pairs)
+
+
+@pytest.mark.parametrize("probe", [genuine(0, 20), forged(0, 0)], ids=["genuine", "forged"])
+def test_a_model_that_knows_no_such_sweeps_is_less_sure_either_way(verifier, probe):
+    sure, unsure = (
+        score_of(Elastic({**verifier.matcher.parameters, "familiar_curl": np.array(curl)}), specimens(0), probe)
+        for curl in (-3.0, 3.0)
+    )
+    assert 0 < unsure / sure < 0.5
+
+
+@pytest.mark.parametrize(("bilevel_specimen", "bilevel_probe"), [(True, False), (False, True), (False, False)])
+def test_habits_of_ink_count_only_between_grey_images(verifier, bilevel_specimen, bilevel_probe):
+    method = verifier.matcher
+    specimen = method.describe(replace(genuine(0, 0), bilevel=bilevel_specimen))
+    probe = method.describe(replace(genuine(0, 20), bilevel=bilevel_probe))
+    profile, pairs = method.profile([specimen], method.compare), [method.compare(specimen, probe)]
+    same, changed = (method.score(profile, replace(probe, habits=specimen.habits + shift), pairs) for shift in (0, 1))
+    assert same == changed if bilevel_specimen or bilevel_probe else same > changed
+
+
+def test_a_bilevel_probe_of_grey_specimens_is_trusted_less(verifier, reference):
+    grey, bilevel = (verifier.matcher.describe(replace(genuine(0, 20), bilevel=flag)) for flag in (False, True))
+    assert confidence(reference.profile, bilevel, -3) < confidence(reference.profile, grey, -3) == 1

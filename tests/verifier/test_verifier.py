@@ -71,8 +71,8 @@ def test_a_damaged_model_is_named(tmp_path, name, kept):
 
 def test_a_model_of_a_later_format_is_refused(tmp_path):
     path = shutil.copytree(SHIPPED_MODELS / "elastic", tmp_path / "elastic") / "parameters.npz"
-    np.savez(path, **{**np.load(path), "format": 2})
-    with pytest.raises(StationError, match="format 2"):
+    np.savez(path, **{**np.load(path), "format": 99})
+    with pytest.raises(StationError, match="format 99"):
         Verifier(models=tmp_path)
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from station.arrays import Array
 from station.imaging.signature import Signature
-from station.methods.elastic.fusion import Profile, nearest, score_inputs
+from station.methods.elastic.fusion import Profile, confidence, nearest, score_inputs
 from station.methods.elastic.landmarks import find_landmarks
 from station.methods.elastic.pair import Pair, Template, compare
 from station.methods.method import StrokeFit
 from station.methods.strokes import strokes_of
 
 FILE_NAME = "parameters.npz"
-FORMAT = 1
+FORMAT = 2
 _COST_RANGE = (0.15, 0.9)  # a landmark's cost that is drawn as alike, and as wholly unlike
 
 
@@ -49,8 +49,9 @@ class Elastic:
         return Profile.of(specimens, compare)
 
     def score(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> float:
-        weights, inputs = score_inputs(profile, pairs)
-        return float(inputs @ self.parameters[weights])
+        weights, inputs = score_inputs(profile, probe, pairs)
+        log_odds = float(inputs @ self.parameters[weights])
+        return log_odds * confidence(profile, probe, float(self.parameters["familiar_curl"]))
 
     def explain(self, profile: Profile, probe: Template, pairs: Sequence[Pair]) -> StrokeFit:
         best = nearest(pairs)

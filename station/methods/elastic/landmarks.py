@@ -1,19 +1,20 @@
 """Points on a signature's strokes, each with what surrounds it: the input of the descriptor network."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from station.arrays import Array
+from station.methods.elastic.line import DETAILS, TRAITS, follow
 from station.methods.strokes import Strokes
 
 LANDMARKS = 192
 DIRECTIONS = 8
-TRAITS = 4  # of a centre-line pixel: ink across it, darkness, how one-sided and how crooked its neighbourhood is
 
-# Each signature is scaled so that its spread is this many map cells, which makes the surroundings free of size.
-_SPREAD_CELLS = 20.0
+# A signature's spread is drawn as so many map cells. A larger one gets more, or its small letters would run together.
+_TYPICAL_SPREAD_PX, _SPREAD_CELLS = 60.0, 24.0
+_SIZES, _GROWTH = (0.7, 2.5), 0.8  # between these multiples of the typical spread, cells grow as this power
 _REACH = 4.0  # strays further out than this many spreads of their axis fall off the map
 _BORDER_CELLS = 4
 _TILE_CELLS = 5  # points are taken tile by tile, which spreads them in both directions
@@ -22,7 +23,8 @@ _PLAIN_INTEREST = 0.15  # of a straight stroke, where a crossing has about 1
 RINGS = ((0, 0.0, 1), (0, 1.9, 8), (1, 2.2, 8), (2, 2.2, 8), (3, 2.2, 8))
 TRAIT_PLACES = 17  # the traits are kept for the centre and the two inner rings
 PLACES = sum(ring[2] for ring in RINGS)
-INPUTS = PLACES * DIRECTIONS + TRAIT_PLACES * TRAITS
+# After the rings come the line's details at the landmark, and its distance from the centre.
+INPUTS = PLACES * DIRECTIONS + TRAIT_PLACES * TRAITS + DETAILS + 1
 
 
 def _circle(count: int) -> Array:
@@ -35,65 +37,49 @@ _COHERENCE = np.vstack([_circle(DIRECTIONS).T, np.ones(DIRECTIONS, np.float32)])
 # Matrices that take from a cell's channels each trait's sum, and beside each the sum of the densities.
 _TRAIT_SUMS = np.eye(DIRECTIONS + TRAITS, TRAITS, -DIRECTIONS, np.float32)
 _DENSITY_SUMS = np.repeat(1 - _TRAIT_SUMS.sum(axis=1, keepdims=True), TRAITS, axis=1)
-_DY, _DX = np.argwhere(np.hypot(*np.mgrid[-4:5, -4:5]) < 4.3).T - 4  # the pixels of a disc, a little wider than a pen
-_MOMENTS = np.stack([_DX**2 - _DY**2, 2 * _DX * _DY, _DX**2 + _DY**2, _DX, _DY, np.ones_like(_DX)]).astype(np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class Landmarks:
+class Landmarks(NamedTuple):
     pixels: Array  # float32 LANDMARKS x 2: x, y in the signature
     places: Array  # the same points centred, levelled and in units of the signature's spread
     surroundings: Array  # uint8 LANDMARKS x INPUTS
     build: Array  # logarithms of the spread in pixels, of the elongation, and of the stroke length in spreads
+    habits: Array  # the line's
+    curl: Array  # the landmarks' mean curvature, as a logarithm: low in a signature of long sweeps
 
 
 def find_landmarks(strokes: Strokes) -> Landmarks:
-    places, tilt, spread_px = _level(strokes.points)
-    direction, traits = _local_shape(strokes)
+    line = follow(strokes)
+    places, tilt, spread_px = _level(line.points)
     deviations = places.std(axis=1, keepdims=True) + 1 / spread_px
-    cells = np.clip(places, -_REACH * deviations, _REACH * deviations) * _SPREAD_CELLS
+    size = min(max(spread_px / _TYPICAL_SPREAD_PX, _SIZES[0]), _SIZES[1])
+    spread_cells = _SPREAD_CELLS * size**_GROWTH
+    cells = np.clip(places, -_REACH * deviations, _REACH * deviations) * spread_cells
     cells += _BORDER_CELLS - cells.min(axis=1, keepdims=True)
-    maps: Array = _draw_maps(cells, direction - tilt, traits) * (_SPREAD_CELLS / spread_px)
+    maps: Array = _draw_maps(cells, line.direction - tilt, line.traits, spread_cells / spread_px)
     pyramid = [cv2.GaussianBlur(maps, (3, 3), 0.7)]
     while len(pyramid) <= RINGS[-1][0]:
         maps = cv2.pyrDown(maps)
         pyramid.append(maps)
-    chosen = _choose(cells, pyramid[1], traits[2])
-    build = np.log([spread_px, deviations[0, 0] / deviations[1, 0], len(direction) / spread_px], dtype=np.float32)
-    return Landmarks(strokes.points[chosen], places.T[chosen], _rings(pyramid, cells.T[chosen]), build)
+    chosen = _choose(cells, pyramid[1], line.traits[2])
+    build = np.log([spread_px, deviations[0, 0] / deviations[1, 0], places.shape[1] / spread_px], dtype=np.float32)
+    outwardness = np.hypot(*(places[:, chosen] / deviations)) - 1.3
+    own = np.vstack([line.details(chosen), outwardness]).T
+    surroundings = np.hstack([_rings(pyramid, cells.T[chosen]), (36 * own + 128).clip(0, 255).astype(np.uint8)])
+    curl = line.curvature(chosen)[1].mean()
+    return Landmarks(line.points.T[chosen], places.T[chosen], surroundings, build, line.habits, curl)
 
 
 def _level(points: Array) -> tuple[Array, float, float]:
     """Centre, turn and scale the points. The turn fades for round and upright shapes, whose axis is unsteady."""
-    centred = points.T.copy()  # 2 x N from here on, along which numpy sums much faster
-    centred -= centred.mean(axis=1, keepdims=True)
-    (xx, xy), (_, yy) = centred @ centred.T / len(points) + 4 * np.eye(2)
+    centred = points - points.mean(axis=1, keepdims=True)
+    (xx, xy), (_, yy) = centred @ centred.T / points.shape[1] + 4 * np.eye(2)
     tilt = float(xy / (xx + yy))
     half_gap = np.hypot((xx - yy) / 2, xy)
     major = (xx + yy) / 2 + half_gap
     spread_px = float(major**0.3 * max(major - 2 * half_gap, major / 64) ** 0.2)
     cos, sin = np.cos(tilt), np.sin(tilt)
     return (np.array([[cos, sin], [-sin, cos]]) / spread_px).astype(np.float32) @ centred, tilt, spread_px
-
-
-def _local_shape(strokes: Strokes) -> tuple[Array, Array]:
-    """The direction of the stroke at each centre-line pixel, and its traits (TRAITS x N, about -1 to 1)."""
-    width = strokes.skeleton.shape[1]
-    x, y = strokes.points.T.astype(np.intp)
-    centres = y * width + x
-    disc = centres + (_DY * width + _DX)[:, None]
-    cos2, sin2, inertia, mean_x, mean_y, count = _MOMENTS @ strokes.skeleton.take(disc, mode="clip").astype(np.float32)
-    across = strokes.ink.take(disc, mode="clip").sum(axis=0, dtype=np.uint16) / count
-    darkness = strokes.ink.take(centres).astype(np.float32)
-    traits = np.stack(
-        [
-            2 * (across / across.mean() - 1),
-            2 * (darkness / darkness.mean() - 1),
-            np.hypot(mean_x, mean_y) / count / 2,
-            1 - np.hypot(cos2, sin2) / (inertia + 1),
-        ]
-    )
-    return np.arctan2(sin2, cos2) / 2, traits
 
 
 def _choose(cells: Array, maps: Array, one_sidedness: Array) -> Array:
@@ -122,7 +108,7 @@ def _rings(pyramid: list[Array], cells: Array) -> Array:
     )
 
 
-def _draw_maps(cells: Array, direction: Array, traits: Array) -> Array:
+def _draw_maps(cells: Array, direction: Array, traits: Array, weight: float) -> Array:
     """Height x width x (DIRECTIONS + TRAITS). A pixel is shared between four cells and its two nearest directions."""
     channels = DIRECTIONS + TRAITS
     width, height = cells.max(axis=1).astype(int) + _BORDER_CELLS + 2
@@ -134,7 +120,7 @@ def _draw_maps(cells: Array, direction: Array, traits: Array) -> Array:
     index = (
         np.vstack([lower % DIRECTIONS, (lower + 1) % DIRECTIONS, trait_channels]) + (row * width + column) * channels
     )
-    values = np.vstack([1 - upper_share, upper_share, traits])
+    values = np.vstack([1 - upper_share, upper_share, traits]) * weight
     corners = np.array([0, 1, width, width + 1])[:, None, None] * channels
     shares = np.stack([(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down])[:, None]
     maps = np.bincount((index + corners).ravel(), (values * shares).ravel(), height * width * channels)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from station.methods.elastic.landmarks import DIRECTIONS, LANDMARKS, PLACES, TRAIT_PLACES, TRAITS
+from station.methods.elastic.landmarks import DIRECTIONS, INPUTS, LANDMARKS, PLACES
 
 Tensor: TypeAlias = Any
 
@@ -18,7 +18,7 @@ DESCRIPTOR = 64
 STYLE = 16
 OPINION_INPUTS = 17 + 3 * STYLE
 # Typical inputs, so that the layers see numbers near zero.
-INPUT_CENTRE = np.repeat(np.array([45, 128], np.float32), [PLACES * DIRECTIONS, TRAIT_PLACES * TRAITS])
+INPUT_CENTRE = np.where(np.arange(INPUTS) < PLACES * DIRECTIONS, 45, 128).astype(np.float32)
 _BUILD_CENTRE = np.array([4.2, 1.0, 3.1], np.float32)
 _DISTANCE_COST = 0.1  # per squared standard deviation between two matched landmarks
 

@@ -26,6 +26,12 @@ class Template:
     targets: Array  # of the description's places
     shape: Shape
     pressure: Array  # landmarks x 2: the stroke's width and darkness, standardised so that the pen drops out
+    habits: Array
+    curl: float
+
+    @property
+    def bilevel(self) -> bool:
+        return bool(self.description.bilevel[0])
 
     @classmethod
     def of(cls, landmarks: Landmarks, flags: Array, parameters: Mapping[str, Array]) -> "Template":
@@ -33,7 +39,8 @@ class Template:
         description = network.describe(network.run_layers(parameters, inputs), landmarks.places, landmarks.build, flags)
         pressure = inputs[:, PLACES * DIRECTIONS :][:, :2]
         pressure = (pressure - pressure.mean(axis=0)) / (pressure.std(axis=0) + 3)
-        return cls(landmarks.pixels, description, targets_of(description.places), Shape.of(landmarks.places), pressure)
+        targets, shape = targets_of(description.places), Shape.of(landmarks.places)
+        return cls(landmarks.pixels, description, targets, shape, pressure, landmarks.habits, float(landmarks.curl))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +70,13 @@ def compare(parameters: Mapping[str, Array], specimen: Template, probe: Template
         in_specimen, 0
     )
     width, darkness = _PARTS[1] @ products / 2
-    grey = (1 - first.bilevel[0]) * (1 - second.bilevel[0])
+    grey = not (specimen.bilevel or probe.bilevel)
     measures = [
         opinion,
         *np.log(np.array([*sizes, 100 * warp.bend, warp.shear, 10 * warp.movement]) + 0.01),
         np.count_nonzero(in_specimen[in_probe] == _EACH) / LANDMARKS,  # matches that are one to one
         (np.count_nonzero(np.bincount(in_probe)) + np.count_nonzero(np.bincount(in_specimen))) / LANDMARKS,
-        *(width, width * grey, darkness * grey, grey),
+        *(width, width * grey, darkness * grey, grey, specimen.bilevel != probe.bilevel),
     ]
     return Pair(np.array(measures, np.float32), warp.points, costs[0], costs[1])
 

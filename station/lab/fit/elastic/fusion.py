@@ -19,6 +19,7 @@ _POOL, _PROBES, _STRANGERS = 10, 7, 1  # a writer's specimens; genuine probes be
 _COUNTS = (1, 1, 1, 1, 1, 2, 2, 3, 3, 5, 5, 7, 10)  # of specimens in each draw
 _RIDGE = 3e-3
 _NEWTON_STEPS = 12
+_UNFAMILIAR = 0.1  # the share of writers, the most sweeping, who are too few to have taught the model their kind
 
 
 class Trial(NamedTuple):
@@ -37,7 +38,9 @@ def fit_fusion(method: Elastic, hands: Sequence[Hand], rng: np.random.Generator)
             # Every other writer comes altered, so that the weights suit other pens and bilevel scans too.
             for trial in trials_of(method, hand, hands[place - 1], place % 2, rng):
                 by_weights[trial.weights].append(trial)
-    return {name: regress(trials) for name, trials in by_weights.items()}
+    curls = [hand.records()[0, : hand.genuine]["curl"].mean() for hand in hands]
+    familiar = {"familiar_curl": np.array(np.quantile(curls, _UNFAMILIAR), np.float32)}
+    return familiar | {name: regress(trials) for name, trials in by_weights.items()}
 
 
 def trials_of(method: Elastic, hand: Hand, stranger: Hand, variant: int, rng: np.random.Generator) -> Iterator[Trial]:
@@ -54,11 +57,11 @@ def trials_of(method: Elastic, hand: Hand, stranger: Hand, variant: int, rng: np
         for probe, is_genuine, original in probes:
             if original not in hand.originals[rows]:
                 pairs = [compare(specimen, probe) for specimen in profile.specimens]
-                yield Trial(hand.corpus, bool(is_genuine), *score_inputs(profile, pairs))
+                yield Trial(hand.corpus, bool(is_genuine), *score_inputs(profile, probe, pairs))
 
 
 def _template(method: Elastic, record: Array) -> Template:
-    landmarks = Landmarks(record["places"], record["places"], record["surroundings"], record["build"])
+    landmarks = Landmarks(*(record[name] for name in Landmarks._fields))
     return Template.of(landmarks, record["flags"], method.parameters)
 
 

@@ -11,29 +11,30 @@ from station.arrays import Array
 from station.lab.fit.elastic.matching import match
 from station.lab.fit.elastic.variants import VARIANTS, Hand
 from station.methods.elastic import network
-from station.methods.elastic.landmarks import DIRECTIONS, INPUTS, RINGS, TRAIT_PLACES, TRAITS
+from station.methods.elastic.landmarks import DIRECTIONS, INPUTS, RINGS, TRAIT_PLACES
+from station.methods.elastic.line import TRAITS
 from station.methods.elastic.network import DESCRIPTOR, OPINION_INPUTS, STYLE, Description, Tensor
 
-STEPS_PER_WRITER = 16  # longer training learns the writers by heart
+STEPS_PER_WRITER = 11  # longer training learns the writers by heart
 MOST_STEPS = 20_000
 _WRITERS, _GENUINE, _FORGED = 4, 4, 4  # in a batch; the last two for each writer
 _FIRST, _SECOND, _OPINION = 256, 192, 32  # units in each layer
 _INPUT_SCALE = 1 / 44
-_LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.05
+_LAYERS = ("first", "second", "third", "shortcut")  # trained by Muon, which gets more from few writers than Adam does
+_LAYER_RATE, _OTHER_RATE, _WEIGHT_DECAY = 4e-3, 3e-3, 0.05
+_AVERAGED = 0.15  # the result is a running mean of the weights, over about this share of the steps
 _UNIT_DROPOUT, _STYLE_DROPOUT = 0.1, 0.25
 _RANKING_WEIGHT, _STRANGER_WEIGHT = 0.5, 0.1
+_RANKING_SHARPNESS = 12
 
 
 def train_network(hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, Array]:
     torch.manual_seed(int(rng.integers(2**31)))
     torch.set_flush_denormal(True)
     parameters = _initial_parameters()
-    groups = [{"params": [each], "weight_decay": _WEIGHT_DECAY * (each.ndim == 2)} for each in parameters.values()]
-    optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, fused=True)
+    averaged = {name: values.detach().clone() for name, values in parameters.items()}
     steps = min(STEPS_PER_WRITER * len(hands), MOST_STEPS)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _LEARNING_RATE, steps, pct_start=0.1, cycle_momentum=False
-    )
+    schedules = _schedules(parameters, steps)
     chances = _chances(hands)
     for step in range(steps):
         # Mirrored and turned signatures are new writers, but real hands lean one way: they are phased out.
@@ -41,13 +42,16 @@ def train_network(hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, 
         thinned = _dropped_out(parameters)
         chosen = rng.choice(len(hands), _WRITERS, replace=False, p=chances)
         records, originals = zip(*(_draw(hands[index], hands, rng) for index in chosen), strict=True)
-        optimiser.zero_grad()
         _loss(thinned, _describe(thinned, np.concatenate(records), order), np.concatenate(originals)).backward()
         torch.nn.utils.clip_grad_norm_(parameters.values(), 2)
-        optimiser.step()
-        schedule.step()
+        for schedule in schedules:
+            schedule.optimizer.step()
+            schedule.optimizer.zero_grad()
+            schedule.step()
+        for name, values in averaged.items():
+            values.lerp_(parameters[name].detach(), 1 / (_AVERAGED * steps))
     torch.set_flush_denormal(False)
-    fitted = {name: values.detach().numpy() for name, values in parameters.items()}
+    fitted = {name: values.numpy() for name, values in averaged.items()}
     return fitted | {"first": fitted["first"] * _INPUT_SCALE}
 
 
@@ -66,6 +70,23 @@ def _initial_parameters() -> dict[str, Tensor]:
     parameters["cost_weights"] = torch.tensor([-3.0, -3, -1, -1, 0, 0, 0, 0])
     parameters["prior"] = torch.zeros(())
     return {name: values.requires_grad_() for name, values in parameters.items()}
+
+
+def _schedules(parameters: dict[str, Tensor], steps: int) -> list[torch.optim.lr_scheduler.LRScheduler]:
+    layers = [parameters[name] for name in _LAYERS]
+    others = [
+        {"params": [values], "weight_decay": _WEIGHT_DECAY * (values.ndim == 2)}
+        for name, values in parameters.items()
+        if name not in _LAYERS
+    ]
+    optimisers = (
+        torch.optim.Muon(layers, _LAYER_RATE, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, _OTHER_RATE, fused=True),
+    )
+    return [
+        torch.optim.lr_scheduler.OneCycleLR(each, each.defaults["lr"], steps, pct_start=0.1, cycle_momentum=False)
+        for each in optimisers
+    ]
 
 
 def _chances(hands: Sequence[Hand]) -> Array:
@@ -105,7 +126,7 @@ def symmetry(left_right: int, up_down: int, eighth_turns: int) -> Array:
     directions = (np.arange(DIRECTIONS) * (1 if left_right == up_down else -1) + 2 * eighth_turns) % DIRECTIONS
     densities = np.add.outer(np.multiply(places, DIRECTIONS), directions)
     traits = densities.size + np.add.outer(np.multiply(places[:TRAIT_PLACES], TRAITS), np.arange(TRAITS))
-    return np.append(densities, traits)
+    return np.concatenate([densities.ravel(), traits.ravel(), np.arange(densities.size + traits.size, INPUTS)])
 
 
 def _describe(parameters: dict[str, Tensor], records: Array, order: Array) -> Description:
@@ -134,6 +155,13 @@ def _loss(parameters: dict[str, Tensor], batch: Description, originals: Array) -
     genuine, forged = slice(_GENUINE - 1), slice(_GENUINE - 1, size - 1)
     fair = torch.from_numpy(originals[specimens] != originals[probes])
     deciding = (softplus(-log_odds) * fair)[:, genuine].mean() + (softplus(log_odds) * fair)[:, forged].mean()
-    gaps = 8 * (log_costs[:, genuine, None] - log_costs[:, None, forged])
-    ranking = (softplus(gaps) * fair[:, genuine, None] * fair[:, None, forged]).mean()
+    # Genuine pairs should cost less than the same specimen's forgeries and, for one threshold to serve, than anyone's.
+    ranking = _misranked(*(values[:, kind] for kind in (genuine, forged) for values in (log_costs, fair)))
+    ranking += _misranked(*(values[:, kind].ravel() for kind in (genuine, forged) for values in (log_costs, fair)))
     return deciding / 2 + _RANKING_WEIGHT * ranking + _STRANGER_WEIGHT * softplus(log_odds[:, -1] + 3).mean()
+
+
+def _misranked(low: Tensor, low_counts: Tensor, high: Tensor, high_counts: Tensor) -> Tensor:
+    """A soft count of the pairs, along the last axis, in which what should be low is not."""
+    gaps = _RANKING_SHARPNESS * (low[..., None] - high[..., None, :])
+    return (softplus(gaps) * low_counts[..., None] * high_counts[..., None, :]).mean()

@@ -20,14 +20,18 @@ from station.imaging.signature import DPI, MARGIN_PX, Signature
 from station.lab.cache import code_key, key, write_private
 from station.lab.corpus import Writer
 from station.methods.elastic.landmarks import INPUTS, LANDMARKS, find_landmarks
+from station.methods.elastic.line import HABITS
 from station.methods.strokes import strokes_of
 
-VARIANTS = 8  # the first is unaltered
+VARIANTS = 6  # the first is unaltered
 RECORD = np.dtype(
     [
-        ("surroundings", np.uint8, (LANDMARKS, INPUTS)),
+        ("pixels", np.float32, (LANDMARKS, 2)),
         ("places", np.float32, (LANDMARKS, 2)),
+        ("surroundings", np.uint8, (LANDMARKS, INPUTS)),
         ("build", np.float32, 3),
+        ("habits", np.float32, HABITS),
+        ("curl", np.float32),
         ("flags", np.float32, 2),
     ]
 )
@@ -71,8 +75,7 @@ def hand_of(writer: Writer, seed: int, work: Path) -> Hand:
 
 
 def _record(signature: Signature) -> tuple[object, ...]:
-    landmarks = find_landmarks(strokes_of(signature))
-    return landmarks.surroundings, landmarks.places, landmarks.build, (signature.bilevel, signature.sized)
+    return *find_landmarks(strokes_of(signature)), (signature.bilevel, signature.sized)
 
 
 def _variant(signatures: list[Signature], rng: np.random.Generator) -> list[Signature]:
@@ -90,7 +93,7 @@ def _altered(signature: Signature, hand: Array, archived: bool, rng: np.random.G
         ink = _other_pen(ink, rng)
     if rng.random() < 0.1:
         _rub_out_line(ink, rng)
-    bilevel = archived or rng.random() < 0.1
+    bilevel = archived or rng.random() < 0.15
     if bilevel or rng.random() < 0.06:
         ink = _rescanned(ink, bilevel, rng)
     return Signature(255 - np.pad(ink, MARGIN_PX), sized, signature.bilevel or bilevel)
