@@ -17,7 +17,7 @@ from station.methods.strokes import strokes_of
 
 FILE_NAME = "parameters.npz"
 FORMAT = 2
-_COST_RANGE = (0.15, 0.9)  # a landmark's cost that is drawn as alike, and as wholly unlike
+_COST_RANGE = (0.22, 0.95)  # a landmark's cost that is drawn as alike, and as wholly unlike
 
 
 @dataclass(frozen=True, eq=False)
