@@ -82,7 +82,7 @@ def _perfect_forgers(trials: Sequence[Trials], count: int) -> Array:
     """The scores that each share would reach if a few forgers wrote exactly as well as the owner.
 
     A model can learn the marks of synthesis and so flatter itself, but it cannot flatter genuine signatures. This many
-    such forgers let the default policy accept at most 29% of genuine signatures with one specimen and 52% with five.
+    such forgers let the default policy accept at most 26% of genuine signatures with one specimen and 46% with five.
     Accepting 37% and 72% let more than 2% of real forgeries through.
     """
     shares = _SHARES / (0.025 + 0.03 / count)

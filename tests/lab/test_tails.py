@@ -89,7 +89,7 @@ def test_tails_are_ordered_and_small():
         assert tail.shares == sorted(set(tail.shares), reverse=True)
 
 
-@pytest.mark.parametrize(("count", "most"), [(1, 0.29), (5, 0.52)])
+@pytest.mark.parametrize(("count", "most"), [(1, 0.26), (5, 0.46)])
 def test_imitations_that_the_model_sees_through_do_not_open_the_door(count, most):
     trials = [
         replace(each, writer=with_imitations([each.writer])[0])
