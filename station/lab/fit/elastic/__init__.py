@@ -12,6 +12,8 @@ from station.lab.fit.elastic.network import train_network
 from station.lab.fit.elastic.variants import hand_of
 from station.methods.elastic import Elastic
 
+_STRANGERS_BESIDE_IMITATIONS = 9
+
 
 def fit(writers: Sequence[Writer], folder: Path, seed: int, work: Path) -> None:
     rng = np.random.default_rng(seed)
@@ -20,4 +22,6 @@ def fit(writers: Sequence[Writer], folder: Path, seed: int, work: Path) -> None:
     synthetic = any(sample.imitate for writer in writers for sample in writer.forged)
     genuine_only = [replace(hand, originals=hand.originals[: hand.genuine]) for hand in hands]
     network = train_network(genuine_only if synthetic else hands, rng)
-    Elastic(network | fit_fusion(Elastic(network), hands, rng)).save(folder)
+    # Imitations keep the owner's shape, so the score needs strangers too, or it would go by the ink alone.
+    strangers = _STRANGERS_BESIDE_IMITATIONS if synthetic else 1
+    Elastic(network | fit_fusion(Elastic(network), hands, strangers, rng)).save(folder)

@@ -15,7 +15,7 @@ from station.methods.elastic.landmarks import Landmarks
 from station.methods.elastic.pair import Template
 
 _MOST_WRITERS = 45  # of a corpus; more do not move the weights
-_POOL, _PROBES, _STRANGERS = 10, 7, 1  # a writer's specimens; genuine probes beyond them, and forgeries; strangers
+_POOL, _PROBES = 10, 7  # a writer's specimens; genuine probes beyond them, and forgeries
 _COUNTS = (1, 1, 1, 1, 1, 2, 2, 3, 3, 5, 5, 7, 10)  # of specimens in each draw
 _RIDGE = 3e-3
 _NEWTON_STEPS = 12
@@ -29,27 +29,31 @@ class Trial(NamedTuple):
     inputs: Array
 
 
-def fit_fusion(method: Elastic, hands: Sequence[Hand], rng: np.random.Generator) -> dict[str, Array]:
+def fit_fusion(method: Elastic, hands: Sequence[Hand], strangers: int, rng: np.random.Generator) -> dict[str, Array]:
+    """Each writer also meets a signature of so many others."""
     by_weights: dict[str, list[Trial]] = defaultdict(list)
     seen: Counter[str] = Counter()
     for place, hand in enumerate(hands):
         if hand.forged and seen[hand.corpus] < _MOST_WRITERS:
             seen[hand.corpus] += 1
             # Every other writer comes altered, so that the weights suit other pens and bilevel scans too.
-            for trial in trials_of(method, hand, hands[place - 1], place % 2, rng):
+            others = [hands[place - step] for step in range(1, min(strangers + 1, len(hands)))]
+            for trial in trials_of(method, hand, others, place % 2, rng):
                 by_weights[trial.weights].append(trial)
     curls = [hand.records()[0, : hand.genuine]["curl"].mean() for hand in hands]
     familiar = {"familiar_curl": np.array(np.quantile(curls, _UNFAMILIAR), np.float32)}
     return familiar | {name: regress(trials) for name, trials in by_weights.items()}
 
 
-def trials_of(method: Elastic, hand: Hand, stranger: Hand, variant: int, rng: np.random.Generator) -> Iterator[Trial]:
+def trials_of(
+    method: Elastic, hand: Hand, strangers: Sequence[Hand], variant: int, rng: np.random.Generator
+) -> Iterator[Trial]:
     records = hand.records()[variant]
     genuine = rng.permutation(hand.genuine)[: _POOL + _PROBES // 2]
     forged = hand.genuine + rng.permutation(hand.forged)[:_PROBES]
     templates = {row: _template(method, records[row]) for row in (*genuine, *forged)}
     probes = [(templates[row], row < hand.genuine, hand.originals[row]) for row in templates]
-    probes += [(_template(method, record), False, -1) for record in stranger.records()[variant, :_STRANGERS]]
+    probes += [(_template(method, stranger.records()[variant, 0]), False, -1) for stranger in strangers]
     compare = cache(method.compare)
     for count in (count for count in _COUNTS if count < len(genuine)):
         rows = rng.choice(genuine[:_POOL], count, replace=False)
