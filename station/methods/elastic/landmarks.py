@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from station.arrays import Array
-from station.methods.elastic.line import DETAILS, TRAITS, follow
+from station.methods.elastic.line import CURVATURE, DETAILS, TRAITS, follow
 from station.methods.strokes import Strokes
 
 LANDMARKS = 192
@@ -66,7 +66,7 @@ def find_landmarks(strokes: Strokes) -> Landmarks:
     outwardness = np.hypot(*(places[:, chosen] / deviations)) - 1.3
     own = np.vstack([line.details(chosen), outwardness]).T
     surroundings = np.hstack([_rings(pyramid, cells.T[chosen]), (36 * own + 128).clip(0, 255).astype(np.uint8)])
-    curl = line.curvature(chosen)[1].mean()
+    curl = own[:, CURVATURE].mean()
     return Landmarks(line.points.T[chosen], places.T[chosen], surroundings, build, line.habits, curl)
 
 

@@ -13,6 +13,7 @@ from station.methods.strokes import Strokes
 
 TRAITS = 4  # of a point: ink across it, darkness, how one-sided and how crooked its neighbourhood is
 DETAILS = 28
+CURVATURE = 23  # the detail at the middle scale, a logarithm: about -1 on a long sweep and 1 in small letters
 HABITS = 10
 
 _STRIDE = 2  # pixels from one sample to the next; the scales below are standard deviations in samples
@@ -47,22 +48,17 @@ class Line:
         swings, sizes = self._ripples[2:], abs(self._ripples[:6])
         tremor = np.log(_smooth(self._tremor, _NEAR) + 1e-6) / 2 + 3
         ripples = np.vstack([_smooth(sizes, _NEAR)[:, at], _smooth(sizes[:4], _FAR)[:, at]])
+        turns = _turns(self._velocities[1:, at], self._velocities[1:, at + 1])
         return np.vstack(
             [
                 swings[:, at] / (swings.std(axis=1, keepdims=True) + 0.01),
                 np.log(ripples + 3e-3) + 3,
                 tremor[:, at],
                 _smooth(tremor, _FAR)[:, at],
-                self.curvature(chosen),
+                np.log(abs(turns) / _STRIDE + 1e-3) / 1.5 + 2.8,
                 4 * abs(self._velocities[1:, at]) - 3,
             ]
         )
-
-    def curvature(self, chosen: Array) -> Array:
-        """Logarithms at three scales: about -1 on a long sweep and 1 in small letters."""
-        at = self._kept[chosen]
-        turns = _turns(self._velocities[1:, at], self._velocities[1:, at + 1])
-        return np.asarray(np.log(abs(turns) / _STRIDE + 1e-3) / 1.5 + 2.8)
 
 
 def follow(strokes: Strokes) -> Line:

@@ -36,8 +36,8 @@ def fit_fusion(method: Elastic, hands: Sequence[Hand], strangers: int, rng: np.r
     for place, hand in enumerate(hands):
         if hand.forged and seen[hand.corpus] < _MOST_WRITERS:
             seen[hand.corpus] += 1
-            # Every other writer comes altered, so that the weights suit other pens and bilevel scans too.
             others = [hands[place - step] for step in range(1, min(strangers + 1, len(hands)))]
+            # Every other writer comes altered, so that the weights suit other pens and bilevel scans too.
             for trial in trials_of(method, hand, others, place % 2, rng):
                 by_weights[trial.weights].append(trial)
     curls = [hand.records()[0, : hand.genuine]["curl"].mean() for hand in hands]
